@@ -1,0 +1,34 @@
+"""Which time series drives which, and which of two columns is the cause.
+
+The public names load on first use, so that the command line starts without NumPy or pandas.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from causal_core.api import discover
+    from causal_core.errors import InputError
+    from causal_core.graph import Graph, load
+    from causal_core.pairs.scoring import Direction, direction
+
+__all__ = ["Direction", "Graph", "InputError", "direction", "discover", "load"]
+
+_HOMES = {
+    "Direction": "pairs.scoring",
+    "Graph": "graph",
+    "InputError": "errors",
+    "direction": "pairs.scoring",
+    "discover": "api",
+    "load": "graph",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'causal_core' has no attribute {name!r}")
+    return getattr(import_module(f"causal_core.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

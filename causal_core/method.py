@@ -1,0 +1,131 @@
+"""The stages that every method goes through, whichever engine runs them.
+
+    check -> profile (a sample) -> gather (each chunk) -> examine (each effect) -> merge
+
+Profiles and findings are dataclasses of plain values and arrays, so that they can be stored.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from causal_core.errors import InputError
+from causal_core.notes import list_names
+from causal_core.settings import LONGEST_LAG, Settings
+from causal_core.tables.rows import Layout, Rows, Span
+
+if TYPE_CHECKING:
+    from causal_core.graph import Graph
+
+Profile = TypeVar("Profile")
+Finding = TypeVar("Finding")
+Sums = dict[str, np.ndarray]
+
+# Every chunk is read with this many rows before it, from which its lags are built.
+LEAD_ROWS = LONGEST_LAG + 112
+MOST_SERIES = 10_000
+_CHUNK_CELLS = 1 << 22
+
+_CLASSES = {
+    "boost": ("boost.stages", "Boost"),
+    "linear": ("boost.stages", "Boost"),
+    "gbc-linear": ("published.stages", "GbcLinear"),
+    "gbc-tree": ("published.stages", "GbcTree"),
+    "var": ("published.var", "Var"),
+}
+
+
+class Method(ABC, Generic[Profile, Finding]):
+    """A method bound to one table's layout and one set of settings.
+
+    Building it is cheap, and raises `InputError` if the job cannot be done. No stage but `merge`
+    may depend on ``alpha`` or ``same_time``, and a finding may not depend on ``targets``.
+    """
+
+    version: ClassVar[int]
+    """Raised whenever a stage's output changes, which retires what is cached."""
+    profile_type: type[Profile]
+    finding_type: type[Finding]
+
+    def __init__(self, layout: Layout, settings: Settings) -> None:
+        self.layout = layout
+        self.settings = settings
+        names = layout.names
+        if not 2 <= len(names) <= MOST_SERIES:
+            raise InputError(
+                f"A graph needs from 2 to {MOST_SERIES:,} series, and the table has {len(names):,}."
+            )
+        if settings.targets == ():
+            raise InputError("The list of targets is empty; leave it out to test every series.")
+        asked = {*(settings.targets or ()), *(name for pair in settings.forbidden for name in pair)}
+        if unknown := sorted(asked - set(names)):
+            raise InputError(
+                f"There is no series named {list_names(unknown)}; "
+                f"the table has {list_names(names)}."
+            )
+
+    @property
+    def effects(self) -> list[int]:
+        """The positions of the series whose causes are sought."""
+        targets = self.settings.targets
+        return [i for i, name in enumerate(self.layout.names) if targets is None or name in targets]
+
+    @abstractmethod
+    def sample_spans(self) -> list[Span]:
+        """The rows that `profile` and `examine` hold in memory, fixed by position."""
+
+    @abstractmethod
+    def profile(self, sample: Rows) -> Profile:
+        """Settle all that does not add up over chunks."""
+
+    @abstractmethod
+    def needs_sums(self, profile: Profile) -> bool:
+        """Whether `gather` must pass over the table; if not, the sample is enough."""
+
+    @abstractmethod
+    def gather(self, profile: Profile, rows: Rows, chunk: Span) -> Sums:
+        """The statistics of one chunk. ``rows`` holds ``with_lead(chunk)``."""
+
+    @abstractmethod
+    def count_lists(self, profile: Profile, effect: int) -> int:
+        """How many test lists the effect has."""
+
+    @abstractmethod
+    def examine(
+        self, profile: Profile, sample: Rows, sums: Sums, effects: Sequence[int]
+    ) -> Iterator[Finding]:
+        """Run the test lists of each effect, yielding its finding as soon as it is done."""
+
+    @abstractmethod
+    def merge(self, profile: Profile, findings: Sequence[Finding]) -> "Graph":
+        """Turn the findings of `effects`, in that order, into the graph."""
+
+
+def choose_method(layout: Layout, settings: Settings) -> Method[Any, Any]:
+    module, name = _CLASSES[settings.method]
+    return getattr(import_module(f"causal_core.{module}"), name)(layout, settings)
+
+
+def chunk_rows(n_series: int) -> int:
+    """The rows in a chunk: a power of two, the same on every engine."""
+    return 1 << int(np.clip(np.log2(_CHUNK_CELLS / n_series), 12, 19))
+
+
+def chunk_spans(layout: Layout) -> list[Span]:
+    size = chunk_rows(len(layout.columns))
+    return [Span(at, min(at + size, layout.n_rows)) for at in range(0, layout.n_rows, size)]
+
+
+def with_lead(chunk: Span) -> Span:
+    return Span(max(chunk.start - LEAD_ROWS, 0), chunk.stop)
+
+
+def add_sums(parts: Iterable[Sums]) -> Sums:
+    total: Sums = {}
+    for part in parts:
+        for key, value in part.items():
+            total[key] = total[key] + value if key in total else value
+    return total

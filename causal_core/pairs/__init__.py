@@ -1,0 +1,1 @@
+"""The direction of a pair of columns with no time order."""

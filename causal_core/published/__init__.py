@@ -1,0 +1,1 @@
+"""The published methods: Granger causality by gradient boosting, and the textbook VAR test."""

@@ -1,0 +1,96 @@
+"""The prepared table that every method reads: its layout, and stretches of its rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from causal_core.notes import Note
+
+
+@dataclass(frozen=True)
+class Column:
+    """One series over the whole table. A categorical one holds positions in ``levels``."""
+
+    name: str
+    low: float
+    high: float
+    missing: int = 0
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TimeStep:
+    """The time between rows, such as 15 of "minute" or 1 of "working day"."""
+
+    count: float
+    unit: str
+
+    def describe(self, lag: int) -> str:
+        """A lag in time units: "45 minutes"."""
+        total = self.count * lag
+        return f"{total:g} {self.unit}{'' if total == 1 else 's'}"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What is known of a prepared table without holding its rows."""
+
+    columns: tuple[Column, ...]
+    n_rows: int
+    n_runs: int = 1
+    step: TimeStep | None = None
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+
+class Span(NamedTuple):
+    """Rows ``start`` up to, but not including, ``stop``."""
+
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows of a prepared table, in order of run and then of time.
+
+    ``values`` is float64 with one C-contiguous line per series, and NaN where missing. ``tick``
+    (int64) counts time steps from the table's earliest time, so it jumps at a gap. ``run``
+    (int64) numbers the runs of a panel.
+    """
+
+    values: np.ndarray
+    tick: np.ndarray
+    run: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.tick)
+
+    def cut(self, span: Span) -> "Rows":
+        part = slice(*span)
+        return Rows(self.values[:, part], self.tick[part], self.run[part])
+
+    def has_history(self, lag: int) -> np.ndarray:
+        """Which rows follow ``lag`` unbroken steps of their own run: no lag crosses a gap."""
+        whole = np.zeros(len(self), dtype=bool)
+        kept = max(len(self) - lag, 0)
+        whole[lag:] = (self.tick[lag:] - self.tick[:kept] == lag) & (
+            self.run[lag:] == self.run[:kept]
+        )
+        return whole
+
+
+def join_rows(parts: Sequence[Rows]) -> Rows:
+    """Stretches of one table, in order, as one. What lies between them reads as a gap."""
+    if len(parts) == 1:
+        return parts[0]
+    return Rows(
+        np.concatenate([part.values for part in parts], axis=1),
+        np.concatenate([part.tick for part in parts]),
+        np.concatenate([part.run for part in parts]),
+    )

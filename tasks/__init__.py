@@ -1,0 +1,1 @@
+"""Cached stages, their Prefect tasks, and the Dask and Spark engines."""
