@@ -1,0 +1,86 @@
+"""Threads for the kernels, which release the GIL.
+
+Work is split by the job, never by the thread count, and each piece has one BLAS thread, so the
+answer is the same on any number of cores.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_local = threading.local()
+_blas_lock = threading.Lock()
+_blas_limit = ExitStack()
+_blas_users = 0
+
+
+def thread_count() -> int:
+    """The caller's `limit_threads`, else ``GBCAUSAL_THREADS``, else the usable cores."""
+    chosen = getattr(_local, "limit", None) or os.environ.get("GBCAUSAL_THREADS")
+    if chosen:
+        return max(int(chosen), 1)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def limit_threads(count: int) -> Iterator[None]:
+    """Let kernels called from this thread use at most ``count`` threads."""
+    before = getattr(_local, "limit", None)
+    _local.limit = count
+    try:
+        yield
+    finally:
+        _local.limit = before
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """The BLAS limit is process-wide, so the last caller to leave restores it."""
+    global _blas_users
+    with _blas_lock:
+        if _blas_users == 0:
+            _blas_limit.enter_context(_blas().limit(limits=1))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if _blas_users == 0:
+                _blas_limit.close()
+
+
+def thread_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """``map`` on threads, in order. A call made from inside ``work`` starts no more threads."""
+    items = list(items)
+    count = min(thread_count(), len(items))
+
+    def alone(item: Item) -> Result:
+        with limit_threads(1):
+            return work(item)
+
+    with one_blas_thread():
+        if count <= 1:
+            yield from map(work, items)
+            return
+        pool = ThreadPoolExecutor(count)
+        try:
+            yield from pool.map(alone, items)
+        finally:
+            pool.shutdown(cancel_futures=True)
