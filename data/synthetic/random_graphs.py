@@ -15,7 +15,7 @@ MOMENTS = {
     Shape.BUMP: (0.7071, 0.2781),
     Shape.SATURATION: (0.0, 0.7970),
     Shape.FOLD: (0.7979, 0.6028),
-    Shape.WAVE: (0.0, 0.7070),
+    Shape.WAVE: (0.0, 0.7001),
     Shape.HINGE: (0.3989, 0.5838),
     Shape.PRODUCT: (0.0, 1.0),
     Shape.GATE: (0.0, 0.7071),
@@ -33,7 +33,7 @@ _LARGEST_LOOP_GAIN = 0.95
 
 class Family(NamedTuple):
     shapes: tuple[Shape, ...] = _CURVED
-    joint: bool = False
+    pairing: float = 0.0
     noise: Noise = "normal"
     memory: tuple[float, float] = (0.0, 0.6)
 
@@ -41,7 +41,7 @@ class Family(NamedTuple):
 FAMILIES = {
     "linear": Family(shapes=(Shape.LINEAR,)),
     "nonlinear": Family(),
-    "joint": Family(joint=True),
+    "joint": Family(pairing=0.75),
     "heavy-tailed": Family(noise="heavy-tailed"),
     "changing-variance": Family(noise="changing-variance"),
     "long-memory": Family(memory=(0.85, 0.97)),
@@ -53,7 +53,7 @@ def random_terms(
 ) -> list[Term]:
     """Each series keeps a share of its last value; each edge adds 0.2 to 0.5 of the noise's size.
 
-    In the joint family an effect's causes act in twos, and an odd one out acts alone.
+    In the joint family most of an effect's causes act in twos.
     """
     parents = _draw_parents(n_series, n_edges, rng)
     memory = rng.uniform(*family.memory, n_series)
@@ -62,8 +62,9 @@ def random_terms(
     links = []
     for effect, causes in enumerate(parents):
         while causes:
-            inputs = [causes.pop() for _ in range(2 if family.joint and len(causes) > 1 else 1)]
-            shape = rng.choice(_JOINT if len(inputs) == 2 else family.shapes)
+            paired = len(causes) > 1 and rng.random() < family.pairing
+            inputs = [causes.pop() for _ in range(2 if paired else 1)]
+            shape = rng.choice(_JOINT if paired else family.shapes)
             links.append(_draw_link(effect, inputs, Shape(shape), spread, rng))
     if family.shapes == (Shape.LINEAR,):
         links = _damp_cycles(links, memory)

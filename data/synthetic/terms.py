@@ -59,7 +59,7 @@ def _bend(shape: int, u: float, v: float) -> float:
     if shape == Shape.FOLD:
         return abs(u)
     if shape == Shape.WAVE:
-        return np.sin(2.0 * u)
+        return np.sin(1.4 * u)
     if shape == Shape.HINGE:
         return max(u, 0.0)
     if shape == Shape.PRODUCT:
