@@ -10,6 +10,11 @@ from causal_core.published.lagged import Design, Moments
 ROUNDING = 1e-13
 
 
+def error_floor(variance: float) -> float:
+    """The least error that can be told from none, for an effect with this variance."""
+    return max(10 * ROUNDING * variance, 1e-300)
+
+
 def invert(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
     """The pseudo-inverse, which columns the others determine exactly, and the rank."""
     variance = np.diag(covariance)
@@ -53,7 +58,7 @@ class Autoregression:
         design, covariance = self.design, self.moments.covariance
         present, own = design.present_of(effect), design.lags_of(effect)
         total, shared = covariance[present, present], covariance[present, : design.n_lagged]
-        floor = max(10 * ROUNDING * total, np.finfo(float).tiny)
+        floor = error_floor(total)
         own_error = total - shared[own] @ invert(covariance[own, own])[0] @ shared[own]
 
         flat = self._inverse @ shared

@@ -86,7 +86,7 @@ def thin(values: np.ndarray, most: int = 1 << 17) -> np.ndarray:
     """At most ``most`` of the values, in order, from irregular places so as to miss no season."""
     if len(values) <= most:
         return values
-    return values[np.sort(np.random.default_rng(0).integers(len(values), size=most))]
+    return values[np.sort(np.random.default_rng(0).choice(len(values), most, replace=False))]
 
 
 def complete_rows(design: Design, rows: Rows) -> np.ndarray:
