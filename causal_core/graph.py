@@ -1,12 +1,23 @@
 """The result of `discover`."""
 
+import os
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
+from causal_core import metrics
 from causal_core.notes import Note
 from causal_core.settings import Settings
 from causal_core.tables.rows import TimeStep
+
+if TYPE_CHECKING:
+    import networkx
+    from matplotlib.axes import Axes
+
+Location: TypeAlias = str | os.PathLike[str]
+Truth: TypeAlias = Location | pd.DataFrame | Iterable[tuple[Hashable, Hashable]]
 
 TEST_COLUMNS = (
     "cause",
@@ -69,3 +80,66 @@ class Graph:
         edges = self.tests[self.tests["verdict"] == "edge"]
         order = edges.sort_values(["strength", "cause", "effect"], ascending=[False, True, True])
         return order.reset_index(drop=True)
+
+    @property
+    def warnings(self) -> tuple[Note, ...]:
+        """The notes that change how the result should be read."""
+        return tuple(note for note in self.notes if note.level == "warning")
+
+    def summary(self, most: int = 20) -> str:
+        """The ``most`` strongest edges and every warning, as plain text."""
+        from causal_core.data.report.summary import summarise
+
+        return summarise(self, most)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        from causal_core.data.report.page import render_notebook_view
+
+        return render_notebook_view(self)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the graph with matplotlib, on ``ax`` or a new figure, and return the axes."""
+        from causal_core.data.report.plot import plot_graph
+
+        return plot_graph(self, ax)
+
+    def to_networkx(self) -> "networkx.DiGraph":
+        """A node per series and an edge per row of `edges`, with its strength as ``weight``."""
+        from causal_core.data.graphml import to_networkx
+
+        return to_networkx(self)
+
+    def evaluate(self, truth: Truth) -> dict[str, float | None]:
+        """Jaccard, precision, recall, F1 and AUROC against a known graph; None where undefined.
+
+        ``truth`` is (cause, effect) pairs, or a frame or CSV file with those two columns.
+        """
+        from causal_core.data.truth import resolve_truth
+
+        return metrics.evaluate(self.tests, resolve_truth(truth, self.names))
+
+    def report(self, path: Location, truth: Truth | None = None) -> None:
+        """Write the report, one offline HTML page, to a path or an fsspec URL."""
+        from causal_core.data.files import write_atomically
+        from causal_core.data.report.page import render_report
+        from causal_core.data.truth import resolve_truth
+
+        links = None if truth is None else resolve_truth(truth, self.names)
+        write_atomically(os.fspath(path), render_report(self, links).encode())
+
+    def save(self, path: Location) -> None:
+        """Write the whole result to one file, which `load` opens in this and later releases."""
+        from causal_core.data.archive import pack_graph
+        from causal_core.data.files import write_atomically
+
+        write_atomically(os.fspath(path), pack_graph(self))
+
+
+def load(path: Location) -> Graph:
+    """Open a file that `Graph.save` wrote, or the ``--out`` folder of a run."""
+    from causal_core.data.results import read_results
+
+    return read_results(os.fspath(path))
