@@ -1,1 +1,1 @@
-"""The direction of a pair of columns with no time order."""
+"""The direction of a pair: which of two columns with no time order is the cause."""

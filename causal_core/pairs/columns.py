@@ -1,0 +1,124 @@
+"""Check two columns as users give them, and find their kinds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from causal_core.errors import InputError
+from causal_core.pairs.sample import Column, Kind
+
+MOST_CATEGORIES = 1000
+Kinds = Sequence[str | None] | None
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two named columns. ``label``, if known, is 1 (a causes b), -1 (b causes a) or 0 (neither)."""
+
+    id: str
+    a: Any
+    b: Any
+    kinds: Kinds = None
+    label: int | None = None
+    names: tuple[str, str] = ("a", "b")
+
+
+def complete_columns(
+    a: Any, b: Any, kinds: Kinds = None, names: tuple[str, str] = ("a", "b")
+) -> tuple[Column, Column]:
+    """The rows in which both columns have a value, matched by position."""
+    first, second = (
+        read_column(values, kind, name)
+        for values, kind, name in zip((a, b), _checked(kinds), names, strict=True)
+    )
+    if len(first.values) != len(second.values):
+        raise InputError(
+            f"The columns have {len(first.values):,} and {len(second.values):,} values; "
+            "give one value of each for every observation."
+        )
+    whole = np.isfinite(first.values) & np.isfinite(second.values)
+    return _narrowed(first, whole), _narrowed(second, whole)
+
+
+def read_column(values: Any, kind: str | None, name: str) -> Column:
+    """Numbers or category codes, with NaN where a value is missing."""
+    series = _as_series(values, name)
+    numbers = None if kind in ("categorical", "binary") else _numbers(series, kind, name)
+    if numbers is not None:
+        return Column(numbers, "numeric")
+    try:
+        codes, labels = pd.factorize(series.mask(series.isin([""])))
+    except TypeError:
+        raise InputError(f"Column {name!r} must hold one number or label a row.") from None
+    if kind == "binary" and len(labels) > 2:
+        raise InputError(
+            f"Column {name!r} has {len(labels):,} different values, so it is not binary; "
+            "call it categorical or numeric."
+        )
+    if len(labels) > min(MOST_CATEGORIES, max(len(series) / 2, 40)):
+        raise InputError(
+            f"Column {name!r} has {len(labels):,} different labels in {len(series):,} rows, too "
+            "many for categories; group them, or leave the column out."
+        )
+    return Column(np.where(codes < 0, np.nan, codes), "categorical")
+
+
+def _checked(kinds: Kinds) -> Sequence[str | None]:
+    if kinds is None:
+        return (None, None)
+    known = (*get_args(Kind), None)
+    if not isinstance(kinds, tuple | list) or len(kinds) != 2 or any(k not in known for k in kinds):
+        raise InputError(
+            f"The kinds must be two of 'numeric', 'categorical' and 'binary', not {kinds!r}."
+        )
+    return kinds
+
+
+def _as_series(values: Any, name: str) -> pd.Series:
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        return values.iloc[:, 0]
+    if isinstance(values, np.ndarray) and values.shape[1:] == (1,):
+        values = values[:, 0]
+    if isinstance(values, np.ndarray) and values.dtype == np.float16:
+        values = values.astype(float)
+    listed = pd.api.types.is_list_like(values, allow_sets=False)
+    if not listed or getattr(values, "ndim", 1) != 1:
+        raise InputError(f"Column {name!r} must be a one-dimensional array or list of values.")
+    return pd.Series(values)
+
+
+def _numbers(series: pd.Series, kind: str | None, name: str) -> np.ndarray | None:
+    """The column as floats, or None if it holds labels."""
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        if kind is None:
+            return None
+        series = series.astype(object)
+    series = series.infer_objects()
+    if series.dtype.kind == "c":
+        raise InputError(f"Column {name!r} holds complex numbers; give real ones.")
+    if series.dtype.kind in "mM":
+        return (series - series.min()).dt.total_seconds().to_numpy(float, na_value=np.nan)
+    if series.dtype.kind in "biuf":
+        return series.to_numpy(float, na_value=np.nan)
+    numbers = pd.to_numeric(series, errors="coerce").to_numpy(float, na_value=np.nan)
+    words = series[np.isnan(numbers) & series.notna() & ~series.isin([""])]
+    if words.empty:
+        return numbers
+    # Many different numbers with a few words among them are no categories.
+    if kind == "numeric" or (len(words) < len(series) / 2 and len(np.unique(numbers)) > 20):
+        raise InputError(
+            f"Column {name!r} has {str(words.iloc[0])[:40]!r} among its numbers; "
+            "mark such values as missing, or call the column categorical."
+        )
+    return None
+
+
+def _narrowed(column: Column, rows: np.ndarray) -> Column:
+    """Keep these rows. A column of two values is binary, whatever they are."""
+    values = column.values[rows]
+    if len(values) and np.all((values == values.min()) | (values == values.max())):
+        return Column((values > values.min()).astype(float), "binary")
+    return Column(values, column.kind)

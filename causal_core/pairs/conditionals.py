@@ -1,0 +1,140 @@
+"""Features that need no regression: one column's shape, and the other's shape within its bins.
+
+A cause tends to leave its effect's distribution alike from bin to bin, but for its position.
+"""
+
+import numpy as np
+
+from causal_core.pairs.estimators import (
+    TINY,
+    correlation,
+    count_table,
+    entropies,
+    mutual_information,
+    standardised,
+)
+from causal_core.pairs.residuals import spacing_entropy
+from causal_core.pairs.views import View
+
+_QUANTILES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
+
+
+def bin_count(rows: int) -> int:
+    return int(np.clip(np.sqrt(rows) / 2.6, 4, 14))
+
+
+def level_features(x: View) -> dict[str, float]:
+    """What kind of column this is, and how its rows are spread over its values."""
+    return {
+        "values.kind": ("numeric", "binary", "categorical").index(x.kind),
+        "values.count": np.log(min(len(x.counts), 200)),
+        "values.distinct": len(x.counts) / x.rows,
+        "values.commonest": (x.counts.max() - 1) / x.rows,
+        "values.evenness": float(entropies(x.counts)) / np.log(max(len(x.counts), 2)),
+    }
+
+
+def shape_features(x: View) -> dict[str, float]:
+    """The shape of the column's own distribution."""
+    ordered = x.target[x.order]
+    low, first, middle, third, high = ordered[
+        (np.r_[0.03, 0.25, 0.5, 0.75, 0.97] * x.rows).astype(int)
+    ]
+    entropy = spacing_entropy(ordered)
+    heights = x.log_density[x.order[:: max(1, x.rows // 24)]]
+    squares = ordered * ordered
+    return {
+        "shape.entropy": entropy,
+        "shape.range_entropy": entropy - np.log(ordered[-1] - ordered[0] + TINY),
+        "shape.skew": float(squares @ ordered) / x.rows,
+        "shape.tails": np.log(squares @ squares / x.rows + 0.1),
+        "shape.quantile_skew": (high + low - 2 * middle) / (high - low + TINY),
+        "shape.quantile_tails": (third - first) / (high - low + TINY),
+        "shape.peaks": np.abs(np.diff(heights)).sum() - 2 * heights.max() + heights[[0, -1]].sum(),
+        "shape.sharp_edge": max(heights[0], heights[-1]) - heights.max(),
+        "shape.soft_edge": min(heights[0], heights[-1]) - heights.max(),
+    }
+
+
+def table_features(x: View, y: View) -> dict[str, float]:
+    """Features of the table of counts, which hold for categories in any order."""
+    count = bin_count(x.rows)
+    table = count_table(x.bins(count), y.bins(count))
+    sizes = table.sum(axis=1)
+    weights, given = sizes / x.rows, table / sizes[:, None]
+    row_entropy = entropies(table) + ((table > 0).sum(axis=1) - 1) / (2 * sizes)
+    profiles = np.sort(given, axis=1)
+    margin = weights @ given
+    departure = np.abs(given - margin).sum(axis=1)
+    return {
+        "table.explained": mutual_information(table) / (float(entropies(margin)) + TINY),
+        "table.entropy": float(weights @ row_entropy),
+        "table.entropy_spread": _spread(row_entropy, weights),
+        "table.profile_spread": float(weights @ np.abs(profiles - weights @ profiles).sum(axis=1)),
+        "table.best_guess": float(weights @ profiles[:, -1]),
+        "table.surest": float(profiles[sizes >= np.median(sizes), -1].max()),
+        "table.size_entropy": correlation(weights, row_entropy),
+        "table.size_departure": correlation(weights, departure),
+        "table.flat_input": float(entropies(given.mean(axis=0)) - entropies(margin)),
+    }
+
+
+def binned_features(x: View, y: View) -> dict[str, float]:
+    """How y's spread, skew, tails and whole shape vary between bins of x; quantile code length."""
+    bins = x.bins(bin_count(x.rows))
+    sizes = np.bincount(bins)
+    weights = sizes * (sizes >= min(5, sizes.max()))
+    weights = weights / weights.sum()
+    centred = y.target - (np.bincount(bins, y.target) / sizes)[bins]
+    spreads = np.sqrt(np.bincount(bins, centred * centred) / sizes) + 1e-3
+    scaled = centred / spreads[bins]
+    squares = scaled * scaled
+    skews = np.bincount(bins, squares * scaled) / sizes
+    tails = np.log(np.bincount(bins, squares * squares) / sizes + 0.1)
+    shifted, _ = _histogram_spread(bins, standardised(centred), weights)
+    rescaled, shape_entropy = _histogram_spread(bins, scaled, weights)
+    return {
+        "bins.spread": float(weights @ np.log(spreads)),
+        "bins.spread_spread": _spread(np.log(spreads), weights),
+        "bins.skew": float(weights @ np.abs(skews)),
+        "bins.skew_spread": _spread(skews, weights),
+        "bins.skew_trend": correlation(skews, np.bincount(bins, y.target) / sizes),
+        "bins.tails": float(weights @ tails),
+        "bins.tails_spread": _spread(tails, weights),
+        "bins.two_peaks": float(weights @ ((skews**2 + 1) / np.exp(tails))),
+        "bins.shifted_spread": shifted,
+        "bins.rescaled_spread": rescaled,
+        "bins.entropy": float(weights @ shape_entropy),
+        "bins.entropy_spread": _spread(shape_entropy, weights),
+        "quantile.cost": quantile_cost(bins, y.target, y.order),
+        "quantile.normal_cost": quantile_cost(bins, y.normal_scores, y.order),
+    }
+
+
+def quantile_cost(bins: np.ndarray, target: np.ndarray, order: np.ndarray) -> float:
+    """The log of the pinball loss of each bin's quantiles, relative to the whole column's."""
+
+    def loss(predicted: np.ndarray) -> np.ndarray:
+        error = target - predicted
+        return _QUANTILES * error.sum(axis=1) - np.minimum(error, 0).sum(axis=1) + TINY
+
+    sizes = np.bincount(bins)
+    grouped = target[order[np.argsort(bins[order].astype(np.uint8), kind="stable")]]
+    within = grouped[np.cumsum(sizes) - sizes + (_QUANTILES[:, None] * sizes).astype(np.intp)]
+    overall = target[order[(_QUANTILES[:, None] * len(target)).astype(np.intp)]]
+    return float(np.log(loss(within.take(bins, axis=1)) / loss(overall)).mean())
+
+
+def _spread(values: np.ndarray, weights: np.ndarray) -> float:
+    return float(np.sqrt(weights @ (values - weights @ values) ** 2))
+
+
+def _histogram_spread(
+    bins: np.ndarray, values: np.ndarray, weights: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """How far the bins' histograms lie from their mean (log chi-squared), and their entropies."""
+    table = count_table(bins, np.clip(values * 2 + 5.5, 0, 10).astype(np.intp))
+    given = table / table.sum(axis=1, keepdims=True)
+    usual = weights @ given
+    distance = weights @ ((given - usual) ** 2 / (usual + 0.02)).sum(axis=1)
+    return float(np.log(distance * len(values) / len(weights) + 0.01)), entropies(table)

@@ -1,0 +1,63 @@
+"""From probabilities to a verdict, and from the trees' splits to reasons in plain words."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from causal_core.pairs.dependence import dependence_p_value, normality_p_value
+from causal_core.pairs.sample import Sample
+
+Verdict = Literal["a->b", "b->a", "undecided"]
+
+FEWEST_ROWS = 50
+_LEAST_SCORE = 0.5
+_LEAST_CHANCE = 0.65
+_ALPHA = 0.01
+
+CONSTANT = "a column is constant"
+TOO_FEW_ROWS = f"fewer than {FEWEST_ROWS} complete rows"
+INDEPENDENT = "the columns look independent"
+LINEAR_GAUSSIAN = "linear with Gaussian noise, which looks the same both ways"
+EXACT = "each column is a copy of the other, in other units or labels"
+COMMON_CAUSE = "a common cause is likelier than either direction"
+UNCLEAR = "neither direction is likely enough"
+
+FAMILIES = {
+    "additive": "noise around a fitted curve",
+    "bins": "the shape of one column within bins of the other",
+    "curve": "how well a curve fits",
+    "density": "slope and spread against density",
+    "dependence": "the strength of the dependence",
+    "linear": "noise around a straight line",
+    "quantile": "quantile code length",
+    "ranks": "noise around a curve, on ranks",
+    "scale": "noise whose size varies",
+    "shape": "each column's own distribution",
+    "table": "the table of counts",
+    "values": "each column's kind and distinct values",
+    "warped": "noise after transforming the effect",
+}
+
+
+def judge(sample: Sample, forward: float, backward: float) -> tuple[Verdict, str]:
+    """The verdict and, if it is undecided, why. The tests overrule a model that is sure."""
+    if sample.sign == 0 and np.array_equal(sample.x.values, sample.y.values):
+        return "undecided", EXACT
+    if dependence_p_value(sample) > _ALPHA:
+        return "undecided", INDEPENDENT
+    if normality_p_value(sample) > _ALPHA:
+        return "undecided", LINEAR_GAUSSIAN
+    likelier = max(forward, backward)
+    if likelier >= _LEAST_CHANCE and abs(forward - backward) >= _LEAST_SCORE:
+        return ("a->b" if forward > backward else "b->a"), ""
+    return "undecided", COMMON_CAUSE if 1 - forward - backward > likelier else UNCLEAR
+
+
+def evidence(names: Sequence[str], pushes: np.ndarray) -> dict[str, float]:
+    """The features' pushes summed by family, the strongest first."""
+    totals: dict[str, float] = defaultdict(float)
+    for name, push in zip(names, pushes.tolist(), strict=True):
+        totals[FAMILIES[name.partition(".")[0]]] += push
+    return dict(sorted(totals.items(), key=lambda item: -abs(item[1])))
