@@ -1,0 +1,194 @@
+"""The cache: values stored under keys made from all that they depend on.
+
+An entry is written atomically and carries a checksum, so one that is missing or damaged reads as
+absent and is computed again. Nothing is pickled. Entries are grouped in folders, one per input; a
+running job holds a lease on its folder, which keeps other jobs from trimming it.
+"""
+
+import io
+import posixpath
+import re
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from importlib.resources import files
+from typing import Any, TypeVar
+from uuid import uuid4
+
+import msgspec
+import numpy as np
+import xxhash
+
+from causal_core.data.errors import RunError
+from causal_core.data.files import join_url, write_atomically
+from causal_core.data.storage import absolute_url, filesystem, storage_errors
+
+Value = TypeVar("Value")
+
+_ROOT = "gbcausal-v1"
+_OURS = re.compile(r"[a-z-]+-[0-9a-f]{32}(\.parquet|\.lease)?|\.[0-9a-f]{32}\.tmp")
+_CHECKSUM_BYTES = 16
+_RENEW_SECONDS = 60
+_LEASE_SECONDS = 10 * _RENEW_SECONDS
+
+
+class LostEntryError(RunError):
+    """An entry that this run had checked or written is no longer there."""
+
+
+def content_key(stage: str, *parts: Any) -> str:
+    """The name of what ``stage`` (small letters and hyphens) computes from ``parts``."""
+    packed = msgspec.msgpack.encode(parts, enc_hook=_pack, order="deterministic")
+    return f"{stage}-{xxhash.xxh3_128_hexdigest(packed)}"
+
+
+@cache
+def code_digest(*packages: str) -> str:
+    """A digest of the packages' source, so that a key changes with the code behind it."""
+    digest = xxhash.xxh3_128()
+    for package in packages:
+        for file in sorted(files(package).iterdir(), key=lambda file: file.name):
+            if file.name.endswith(".py"):
+                digest.update(file.read_bytes())
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Store:
+    """One folder of the cache. It is small, and can be sent to workers."""
+
+    folder: str
+
+    def url(self, key: str) -> str:
+        return join_url(self.folder, key)
+
+    def keys(self) -> set[str]:
+        """The entries that are there, whole or not."""
+        with storage_errors("read the cache", self.folder), suppress(FileNotFoundError):
+            fs, path = filesystem(self.folder)
+            return {posixpath.basename(name) for name in fs.ls(path, detail=False)}
+        return set()
+
+    def has(self, key: str) -> bool:
+        return self._payload(key) is not None
+
+    def get(self, key: str, kind: type[Value]) -> Value | None:
+        payload = self._payload(key)
+        if payload is None:
+            return None
+        return msgspec.msgpack.decode(payload, type=kind, ext_hook=_unpack, dec_hook=_keep)
+
+    def need(self, key: str, kind: type[Value]) -> Value:
+        """An entry that an earlier stage of this run left."""
+        value = self.get(key, kind)
+        if value is None:
+            raise self.lost(key)
+        return value
+
+    def lost(self, key: str) -> LostEntryError:
+        return LostEntryError(
+            f"{self.url(key)} went missing during the run; "
+            "check that nothing else clears the cache, and run again."
+        )
+
+    def put(self, key: str, value: Any) -> None:
+        """Store plain values, arrays, or dataclasses of them."""
+        payload = msgspec.msgpack.encode(value, enc_hook=_pack)
+        self.write(key, xxhash.xxh3_128_digest(payload) + payload)
+
+    def write(self, key: str, content: bytes) -> None:
+        """Store a file in a format that has checksums of its own."""
+        with storage_errors("write to the cache", self.folder):
+            write_atomically(self.url(key), content)
+
+    def remove(self, key: str) -> None:
+        with storage_errors("write to the cache", self.folder):
+            _remove(self.url(key))
+
+    def _payload(self, key: str) -> memoryview | None:
+        with storage_errors("read the cache", self.folder), suppress(FileNotFoundError):
+            fs, path = filesystem(self.url(key))
+            content = memoryview(fs.cat_file(path))
+            payload = content[_CHECKSUM_BYTES:]
+            if xxhash.xxh3_128_digest(payload) == content[:_CHECKSUM_BYTES]:
+                return payload
+        return None
+
+
+@contextmanager
+def open_store(url: str, folder_key: str, most_bytes: float) -> Iterator[Store]:
+    """Lease a folder of the cache at ``url``, and trim the cache when done with it."""
+    root = join_url(absolute_url(url), _ROOT)
+    store = Store(join_url(root, folder_key))
+    lease = f"job-{uuid4().hex}.lease"
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(_RENEW_SECONDS):
+            with suppress(RunError):
+                store.write(lease, b"")
+
+    store.write(lease, b"")
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield store
+    finally:
+        done.set()
+        # Tidying must neither hide the run's own error nor cost its result.
+        with suppress(RunError), storage_errors("trim the cache", root):
+            store.remove(lease)
+            _trim(root, most_bytes)
+
+
+def _trim(root: str, most_bytes: float) -> None:
+    """Drop what dead jobs left, then the oldest entries until the cache fits."""
+    fs, path = filesystem(root)
+    ours = {
+        name: info
+        for name, info in fs.find(path, detail=True).items()
+        if _OURS.fullmatch(posixpath.basename(name))
+    }
+    written = {name: _written_at(info) for name, info in ours.items()}
+    recent = {name for name in ours if time.time() - written[name] < _LEASE_SECONDS}
+    leased = {posixpath.dirname(name) for name in recent if name.endswith(".lease")}
+    excess = sum(info["size"] for info in ours.values()) - most_bytes
+    for name in sorted(ours, key=written.__getitem__):
+        abandoned = name.endswith((".lease", ".tmp")) and name not in recent
+        if abandoned or (excess > 0 and posixpath.dirname(name) not in leased):
+            _remove(fs.unstrip_protocol(name))
+            excess -= ours[name]["size"]
+
+
+def _written_at(info: dict[str, Any]) -> float:
+    """Each filesystem has its own word for a file's time, and its own type."""
+    found = next(filter(None, map(info.get, ("mtime", "LastModified", "last_modified"))), None)
+    found = found or info.get("created") or time.time()
+    return found.timestamp() if isinstance(found, datetime) else float(found)
+
+
+def _remove(url: str) -> None:
+    fs, path = filesystem(url)
+    with suppress(FileNotFoundError):
+        fs.rm_file(path)
+
+
+def _pack(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    if not isinstance(value, np.ndarray):
+        raise NotImplementedError(f"The cache cannot hold a {type(value).__name__}.")
+    buffer = io.BytesIO()
+    np.save(buffer, value, allow_pickle=False)
+    return msgspec.msgpack.Ext(1, buffer.getvalue())
+
+
+def _unpack(_code: int, content: memoryview) -> np.ndarray:
+    return np.load(io.BytesIO(content), allow_pickle=False)
+
+
+def _keep(_kind: type, value: Any) -> Any:
+    return value

@@ -1,0 +1,143 @@
+"""``gbcausal discover``."""
+
+import csv
+from functools import partial
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from causal_core.errors import InputError
+from causal_core.flows import options
+from causal_core.settings import MethodName, PublishedOptions, Settings
+from causal_core.tasks.options import CACHE_GB, CacheOptions, EngineOptions
+
+_table = partial(Option, rich_help_panel="Reading the table")
+_paper = partial(Option, rich_help_panel="gbc-linear and gbc-tree")
+_PAPER = PublishedOptions()
+Names = list[str] | None
+
+
+def command(
+    file: Annotated[str, Argument(help="A table of time series: a file, a folder or a URL.")],
+    out: options.Out = options.OUT,
+    max_lag: Annotated[str, Option(metavar="N|auto", help="The longest delay, in rows.")] = "auto",
+    method: Annotated[MethodName, Option(help="How links are tested.")] = Settings.method,
+    alpha: Annotated[float, Option(help="The false discovery rate.")] = Settings.alpha,
+    targets: Annotated[Names, Option(metavar="A,B", help="Seek only these series' causes.")] = None,
+    forbid: Annotated[
+        Names, Option(metavar="CAUSE,EFFECT", help="A link known not to exist; may be repeated.")
+    ] = None,
+    same_time: Annotated[bool, Option("--same-time", help="Find links within a step too.")] = False,
+    truth: Annotated[
+        str | None, Option(metavar="FILE", help="Score against this CSV of cause,effect.")
+    ] = None,
+    time: Annotated[str | None, _table(metavar="NAME", help="The time column, or none.")] = None,
+    series: Annotated[
+        str | None, _table(metavar="NAME", help="The column of a panel's runs, or none.")
+    ] = None,
+    columns: Annotated[Names, _table(metavar="A,B", help="Use only these series.")] = None,
+    missing: Annotated[
+        Names, _table(metavar="VALUE", help="Stands for no value, as -99.99; may be repeated.")
+    ] = None,
+    resample: Annotated[
+        str | None, _table(metavar="STEP", help="Average rows over a step such as 1h.")
+    ] = None,
+    day_first: Annotated[
+        bool | None, _table("--day-first/--month-first", help="How to read 01/02/2024.")
+    ] = None,
+    decimal: Annotated[Literal[".", ","] | None, _table(help="The decimal mark.")] = None,
+    sheet: Annotated[str | None, _table(metavar="NAME", help="A workbook's sheet.")] = None,
+    encoding: Annotated[str | None, _table(metavar="NAME", help="A text file's encoding.")] = None,
+    engine: options.Engine = "auto",
+    scheduler: options.Scheduler = None,
+    master: options.Master = None,
+    workers: options.Workers = None,
+    cache: options.Cache = None,
+    cache_size: options.CacheSize = CACHE_GB,
+    direct: options.Direct = False,
+    rate: Annotated[float, _paper(help="The learning rate.")] = _PAPER.rate,
+    depth: Annotated[int, _paper(help="A tree's depth.")] = _PAPER.depth,
+    leaf_size: Annotated[int, _paper(help="The fewest rows in a leaf.")] = _PAPER.leaf_size,
+    bins: Annotated[int, _paper(help="Bins of each series, for trees.")] = _PAPER.bins,
+    threshold: Annotated[float, _paper(help="The largest p that passes.")] = _PAPER.threshold,
+    stage_error: Annotated[
+        Literal["unshrunk", "shrunk"], _paper(help="Which fit's error is compared.")
+    ] = _PAPER.stage_error,
+    early_stop: Annotated[
+        bool, _paper("--early-stop", help="Once an order passes, skip the pair's others.")
+    ] = False,
+    orders: Annotated[int | None, _paper(help="Sample this many orders for each pair.")] = None,
+    seed: Annotated[int, _paper(help="The seed of that sample.")] = _PAPER.seed,
+    level_one: Annotated[
+        bool, _paper("--level-one", help="On Spark, submit one test list at a time.")
+    ] = False,
+) -> None:
+    """Find which series drives which, and write the graph and a report."""
+    settings = Settings(
+        max_lag=_max_lag(max_lag),
+        method=method,
+        alpha=alpha,
+        targets=_names(targets),
+        forbidden=tuple(map(_link, forbid or ())),
+        same_time=same_time,
+        published=PublishedOptions(
+            rate, depth, leaf_size, bins, threshold, stage_error, early_stop, orders, seed
+        ),
+    )
+    where, kept = EngineOptions(engine, scheduler, master, workers), CacheOptions(cache, cache_size)
+
+    from causal_core.flows.pipeline import Job, check_job, run_job
+    from causal_core.flows.printing import print_outcome
+    from causal_core.tables.options import TableOptions
+
+    table = TableOptions(
+        time=time,
+        series=series,
+        columns=_names(columns),
+        missing=tuple(map(_number_or_word, missing or ())),
+        resample=resample,
+        day_first=day_first,
+        decimal=decimal,
+        sheet=sheet,
+        encoding=encoding,
+    )
+    job = Job(file, out, settings, table, truth, where, kept, level_one)
+    if direct:
+        print_outcome(run_job(job), out)
+        return
+    check_job(job)
+
+    from causal_core.flows.server import prefect_api
+
+    with prefect_api():
+        from causal_core.flows.discover import discover
+
+        print_outcome(discover(**vars(job)), out)
+
+
+def _max_lag(text: str) -> int | Literal["auto"]:
+    """Anything but a whole number is passed on, for `Settings` to accept or explain."""
+    return int(text) if text.removeprefix("-").isdecimal() else text.lower()  # type: ignore[return-value]
+
+
+def _names(lists: Names) -> tuple[str, ...] | None:
+    """Names separated by commas; as in a CSV file, quotes keep a comma within a name."""
+    if not lists:
+        return None
+    return tuple(name for row in csv.reader(lists, skipinitialspace=True) for name in row if name)
+
+
+def _link(text: str) -> tuple[str, str]:
+    names = [name.strip() for name in text.split("->")] if "->" in text else _names([text]) or ()
+    if len(names) != 2:
+        raise InputError(
+            f"--forbid takes one link, as CAUSE,EFFECT or CAUSE->EFFECT, not {text!r}."
+        )
+    return names[0], names[1]
+
+
+def _number_or_word(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text

@@ -1,0 +1,140 @@
+"""The main job's steps. The Prefect flow and ``--direct`` both run exactly these."""
+
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from causal_core.data.fingerprint import take_snapshot
+from causal_core.data.lag_table import LagTable
+from causal_core.data.storage import absolute_url, storage_errors
+from causal_core.data.store import LostEntryError, Store
+from causal_core.errors import InputError
+from causal_core.method import choose_method
+from causal_core.settings import Settings
+from causal_core.tables.options import TableOptions
+from causal_core.tables.rows import Layout
+from causal_core.tasks import analysis as stages
+from causal_core.tasks.choice import choose_engine, open_engine
+from causal_core.tasks.engine import Engine
+from causal_core.tasks.options import CacheOptions, EngineOptions
+from causal_core.tasks.progress import progress, say
+from causal_core.tasks.table import Input, build_lag_table, known_layout, scan_layout
+
+if TYPE_CHECKING:
+    from causal_core.graph import Graph
+
+Truth = list[tuple[str, str]]
+
+# Hashing an input larger than this would hold up the message about a mistake in it.
+_QUICK_BYTES = 1 << 28
+
+
+@dataclass(frozen=True)
+class Job:
+    file: str
+    out: str
+    settings: Settings = Settings()
+    table: TableOptions = TableOptions()
+    truth: str | None = None
+    engine: EngineOptions = EngineOptions()
+    cache: CacheOptions = CacheOptions()
+    level_one: bool = False
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """``run`` holds the job's entries of run.json, and ``metrics`` its score against a truth."""
+
+    graph: "Graph"
+    run: dict[str, Any]
+    metrics: dict[str, float | None] | None
+
+
+def check_job(job: Job) -> None:
+    """Raise `InputError` for all that can be known without an engine or a server."""
+    table = _open_input(job)
+    if table.snapshot.n_bytes > _QUICK_BYTES and table.source.streams:
+        return
+    with job.cache.open(table.key) as store:
+        if layout := known_layout(table, store):
+            _check_layout(job, layout)
+
+
+def run_job(job: Job) -> Outcome:
+    table = _open_input(job)
+    with job.cache.open(table.key) as store:
+        layout = known_layout(table, store)
+        n_series = len(layout.columns) if layout else 0
+        options, reason = choose_engine(job.engine, table.snapshot.n_bytes, n_series)
+        say(f"Engine: {options.engine} ({reason}).")
+        with open_engine(options, store) as engine:
+            layout = layout or scan_layout(table, store, engine)
+            truth = _check_layout(job, layout)
+            try:
+                graph, lists = _find_graph(job, table, layout, store, engine)
+            except LostEntryError:
+                say("Part of the cache went missing; computing it again.")
+                graph, lists = _find_graph(job, table, layout, store, engine)
+            metrics = engine.run("evaluate", _evaluate, graph, truth)
+            run = {
+                "input": job.file,
+                "fingerprint": table.fingerprint,
+                "table": asdict(job.table),
+                "engine": engine.name,
+                "engine_reason": reason,
+                "test_lists": lists,
+            }
+            engine.run("write results", _write, graph, job.out, run, truth)
+    return Outcome(graph, run, metrics)
+
+
+def _find_graph(
+    job: Job, table: Input, layout: Layout, store: Store, engine: Engine
+) -> tuple["Graph", dict[str, int]]:
+    analysis = stages.plan_analysis(LagTable(store, layout), job.settings, engine)
+    unfinished = analysis.unfinished()
+    if unfinished or not store.has(analysis.profile_key):
+        build_lag_table(table, analysis.lags, engine)
+        stages.profile_table(analysis, engine)
+    if unfinished:
+        stages.gather_sums(analysis, engine)
+        stages.run_test_lists(analysis, unfinished, engine, level_one=job.level_one)
+    graph = engine.run("merge edges", stages.merge_findings, analysis)
+    return graph, stages.count_lists(analysis, unfinished)
+
+
+def _open_input(job: Job) -> Input:
+    from causal_core.data.results import check_out
+
+    snapshot = take_snapshot(job.file)
+    with storage_errors("write the results", job.out):
+        check_out(job.out, inputs=[*snapshot.files, *filter(None, [job.truth])])
+    for option, place in (("--out", job.out), ("--cache", job.cache.location())):
+        if f"{absolute_url(place)}/".startswith(f"{absolute_url(job.file)}/"):
+            raise InputError(
+                f"{place} lies inside the input, where its files would be read as data; "
+                f"give {option} another folder."
+            )
+    choose_engine(job.engine)
+    return Input(snapshot, job.table)
+
+
+def _check_layout(job: Job, layout: Layout) -> Truth | None:
+    choose_method(layout, job.settings)
+    if job.truth is None:
+        return None
+    from causal_core.data.truth import read_truth
+
+    return read_truth(job.truth, layout.names, partial=job.table.columns is not None)
+
+
+def _evaluate(graph: "Graph", truth: Truth | None) -> dict[str, float | None] | None:
+    from causal_core.metrics import evaluate
+
+    return None if truth is None else evaluate(graph.tests, truth)
+
+
+def _write(graph: "Graph", out: str, run: dict[str, Any], truth: Truth | None) -> None:
+    from causal_core.data.results import write_results
+
+    with progress("Writing the results"), storage_errors("write the results", out):
+        write_results(graph, out, run, truth)

@@ -1,0 +1,202 @@
+"""A method's stages on a lag table, each stored under a key of all that it depends on."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from math import ceil
+from typing import TYPE_CHECKING, Any
+
+from causal_core.data.errors import RunError
+from causal_core.data.lag_table import LagTable
+from causal_core.data.store import Store, code_digest, content_key
+from causal_core.errors import InputError
+from causal_core.method import Method, Sums, add_sums, choose_method
+from causal_core.notes import list_names
+from causal_core.settings import Settings
+from causal_core.tables.rows import Rows, Span
+from causal_core.tasks.engine import Engine, until_abandoned
+from causal_core.tasks.progress import in_flow, progress
+
+if TYPE_CHECKING:
+    from causal_core.graph import Graph
+
+Examine = Callable[[Any, Rows, Sums, Sequence[int]], Iterator[Any]]
+
+_MOST_CHUNKS_A_SUM = 4
+_FEW_SUMS = 16
+_FEW_SERIES = 16
+_SMALL_SAMPLE_CELLS = 1 << 21
+_MLLIB_METHODS = ("gbc-linear", "gbc-tree")
+_MLLIB_POOL = 24
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """All that a worker needs to run any stage. It holds no rows."""
+
+    lags: LagTable
+    settings: Settings
+    on_mllib: bool = False
+
+    @property
+    def store(self) -> Store:
+        return self.lags.store
+
+    @cached_property
+    def method(self) -> Method[Any, Any]:
+        return choose_method(self.lags.layout, self.settings)
+
+    @cached_property
+    def profile_key(self) -> str:
+        # What only the merge reads is left out, so that a new alpha computes nothing else.
+        settings = replace(self.settings, alpha=Settings.alpha, same_time=False, targets=None)
+        package = type(self.method).__module__.rpartition(".")[0]
+        code = code_digest("causal_core", package)
+        return content_key("profile", settings, self.method.version, code)
+
+    @property
+    def sums_key(self) -> str:
+        return content_key("sums", self.profile_key)
+
+    def finding_key(self, effect: int) -> str:
+        return content_key("finding", self.profile_key, effect, self.on_mllib)
+
+    def profile(self) -> Any:
+        return self.store.need(self.profile_key, self.method.profile_type)
+
+    def sample(self) -> Rows:
+        return self.lags.read(self.method.sample_spans())
+
+    def unfinished(self) -> list[int]:
+        """The effects that have no finding yet."""
+        return [e for e in self.method.effects if not self.store.has(self.finding_key(e))]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Workers use the driver's key, and build a method of their own."""
+        state = {**vars(self), "profile_key": self.profile_key}
+        state.pop("method", None)
+        return state
+
+
+def plan_analysis(lags: LagTable, settings: Settings, engine: Engine) -> Analysis:
+    return Analysis(lags, settings, engine.name == "spark" and settings.method in _MLLIB_METHODS)
+
+
+def profile_table(analysis: Analysis, engine: Engine) -> None:
+    if not analysis.store.has(analysis.profile_key):
+        with progress("Profiling"):
+            engine.run("profile", _profile, analysis)
+
+
+def gather_sums(analysis: Analysis, engine: Engine) -> None:
+    """Pass over the rows. Chunks are grouped and added in the same order on every engine."""
+    store = analysis.store
+    if store.has(analysis.sums_key):
+        return
+    chunks = analysis.lags.chunks if analysis.method.needs_sums(analysis.profile()) else []
+    size = min(ceil(len(chunks) / _FEW_SUMS), _MOST_CHUNKS_A_SUM) or 1
+    groups = [chunks[at : at + size] for at in range(0, len(chunks), size)]
+    keyed = {content_key("part-sums", analysis.profile_key, group): group for group in groups}
+    engine.fill("Statistics", store, partial(_gather, analysis), keyed)
+    store.put(analysis.sums_key, add_sums(store.need(key, Sums) for key in keyed))
+
+
+def run_test_lists(
+    analysis: Analysis, effects: list[int], engine: Engine, *, level_one: bool = False
+) -> None:
+    """Examine the effects, storing each finding as it comes."""
+    method, names, profile = analysis.method, analysis.lags.layout.names, analysis.profile()
+    lists = {analysis.finding_key(e): method.count_lists(profile, e) for e in method.effects}
+
+    def done() -> int:
+        return sum(lists.get(key, 0) for key in analysis.store.keys())  # noqa: SIM118
+
+    def causes_of(batch: list[int]) -> str:
+        return f"causes of {list_names([names[effect] for effect in batch], most=3)}"
+
+    batches = [] if analysis.on_mllib else _batches(analysis, effects, engine)
+    try:
+        if analysis.on_mllib:
+            on_mllib = _mllib(analysis, engine, 1 if level_one else _MLLIB_POOL)
+        with progress("Test lists", sum(lists.values()), done):
+            if analysis.on_mllib:
+                engine.run("test lists on MLlib", _examine, analysis, effects, on_mllib)
+            engine.map("test lists", partial(_examine, analysis), batches, causes_of)
+    except RunError as error:
+        if type(error) is not RunError:
+            raise
+        raise RunError(
+            f"{error} No graph was made: the {causes_of(analysis.unfinished())} are untested."
+        ) from error
+
+
+def merge_findings(analysis: Analysis) -> "Graph":
+    method = analysis.method
+    keys = map(analysis.finding_key, method.effects)
+    findings = [analysis.store.need(key, method.finding_type) for key in keys]
+    return method.merge(analysis.profile(), findings)
+
+
+def count_lists(analysis: Analysis, computed: list[int]) -> dict[str, int]:
+    count = partial(analysis.method.count_lists, analysis.profile())
+    total, fresh = sum(map(count, analysis.method.effects)), sum(map(count, computed))
+    return {"total": total, "computed": fresh, "cached": total - fresh}
+
+
+def _batches(analysis: Analysis, effects: list[int], engine: Engine) -> list[list[int]]:
+    """A batch shares its set-up, so there is a task for each effect only where that is cheap."""
+    n_series = len(analysis.lags.layout.columns)
+    cells = n_series * sum(span.stop - span.start for span in analysis.method.sample_spans())
+    small = cells < _SMALL_SAMPLE_CELLS // max(n_series // 100, 1)
+    if engine.name == "local" and not (small and in_flow()):
+        count = 1  # The kernels' own threads share one set-up.
+    elif small and n_series <= _FEW_SERIES:
+        count = len(effects)
+    else:
+        count = min(engine.slots, len(effects))
+    return [effects[at::count] for at in range(count)]
+
+
+def _profile(analysis: Analysis) -> None:
+    analysis.store.put(analysis.profile_key, analysis.method.profile(analysis.sample()))
+
+
+def _gather(analysis: Analysis, chunks: list[Span]) -> Sums:
+    gather = partial(analysis.method.gather, analysis.profile())
+    return add_sums(gather(analysis.lags.part(chunk), chunk) for chunk in chunks)
+
+
+def _examine(analysis: Analysis, effects: list[int], examine: Examine | None = None) -> None:
+    store = analysis.store
+    # A task that is run again, after its worker died, goes on from where that one stopped.
+    left = [effect for effect in effects if not store.has(analysis.finding_key(effect))]
+    if not left:
+        return
+    inputs = analysis.profile(), analysis.sample(), store.need(analysis.sums_key, Sums)
+    findings = (examine or analysis.method.examine)(*inputs, left)
+    for effect in until_abandoned(left):
+        try:
+            finding = next(findings)
+        except (InputError, RunError):
+            raise
+        except Exception as error:
+            name = analysis.lags.layout.names[effect]
+            cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
+            raise RunError(f"The test lists of {name} failed ({cause}).") from error
+        store.put(analysis.finding_key(effect), finding)
+
+
+def _mllib(analysis: Analysis, engine: Any, pool_size: int) -> Examine:
+    from causal_core.tasks.mllib import examine_on_mllib
+
+    spark, read = engine.session, partial(_read_span, analysis.lags)
+
+    def examine(profile: Any, sample: Rows, sums: Sums, effects: Sequence[int]) -> Iterator[Any]:
+        method = analysis.method
+        return examine_on_mllib(spark, method, profile, read, sample, sums, effects, pool_size)
+
+    return examine
+
+
+def _read_span(lags: LagTable, span: Span) -> Rows:
+    return lags.read([span])

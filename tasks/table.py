@@ -1,0 +1,117 @@
+"""The stages from a user's file to the lag table."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from typing import TYPE_CHECKING
+
+from causal_core.data.fingerprint import Snapshot
+from causal_core.data.lag_table import LagTable
+from causal_core.data.storage import storage_errors
+from causal_core.data.store import Store, code_digest, content_key
+from causal_core.method import with_lead
+from causal_core.tables.options import TableOptions
+from causal_core.tables.rows import Layout, Span
+from causal_core.tasks.engine import Engine
+from causal_core.tasks.progress import progress
+
+if TYPE_CHECKING:
+    from causal_core.data.readers.source import Source
+
+_LAYOUT = content_key("layout")
+
+
+@dataclass
+class Input:
+    """A user's table. It is opened only if the cache lacks something."""
+
+    snapshot: Snapshot
+    options: TableOptions
+    scanned: bool = False
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return self.snapshot.fingerprint()
+
+    @property
+    def key(self) -> str:
+        readers = code_digest("causal_core.tables", "causal_core.data.readers")
+        return content_key("table", self.fingerprint, self.options, readers)
+
+    @property
+    def source(self) -> "Source":
+        return _open(self.snapshot, self.options)
+
+    def close(self) -> None:
+        """Free the rows of a table that was read whole."""
+        _open.cache_clear()
+        self.scanned = False
+
+
+@lru_cache(maxsize=1)
+def _open(snapshot: Snapshot, options: TableOptions) -> "Source":
+    """Remembered, so that a flow does not read again what was checked before its server started."""
+    from causal_core.data.readers.source import open_source
+
+    with progress("Reading the table"), _unchanged(snapshot, no_new_files=True):
+        return open_source(snapshot.url, options)
+
+
+def known_layout(table: Input, store: Store) -> Layout | None:
+    """The layout, unless it takes a scan of a table that is too large to hold."""
+    layout = store.get(_LAYOUT, Layout)
+    if layout is None and not table.source.streams:
+        layout = table.source.layout()
+        store.put(_LAYOUT, layout)
+    return layout
+
+
+def scan_layout(table: Input, store: Store, engine: Engine) -> Layout:
+    """Pass over a large table on the workers."""
+    source = table.source
+    with progress("Scanning the table"), _unchanged(table.snapshot):
+        layout = source.layout(partial(engine.map, "scan"))
+    table.scanned = True
+    store.put(_LAYOUT, layout)
+    return layout
+
+
+def build_lag_table(table: Input, lags: LagTable, engine: Engine) -> None:
+    """Write the parts that are missing or damaged."""
+    chunks = {lags.key(chunk): chunk for chunk in lags.chunks}
+    stored = [chunks[key] for key in sorted(lags.store.keys() & chunks.keys())]
+    if len(stored) > engine.workers:
+        with progress("Checking the lag table"):
+            checks = engine.map("check lag table", lags.is_whole, stored)
+    else:
+        checks = [lags.is_whole(chunk) for chunk in stored]
+    whole = {chunk for chunk, intact in zip(stored, checks, strict=True) if intact}
+    if missing := [chunk for chunk in lags.chunks if chunk not in whole]:
+        source = table.source
+        if source.streams and not table.scanned:
+            scan_layout(table, lags.store, engine)
+        # A table that was read whole is in this process's memory, so it is written from here.
+        writer = engine if source.streams else Engine(engine.workers)
+        with progress("Lag table", len(chunks), lambda: len(lags.store.keys() & chunks.keys())):
+            writer.map("lag table", partial(_write_part, table.snapshot, source, lags), missing)
+    table.close()
+
+
+def _write_part(snapshot: Snapshot, source: "Source", lags: LagTable, chunk: Span) -> None:
+    if source.streams:
+        with _unchanged(snapshot):
+            rows = source.read(with_lead(chunk))
+    else:
+        rows = source.read(with_lead(chunk))
+    lags.write(chunk, rows)
+
+
+@contextmanager
+def _unchanged(snapshot: Snapshot, *, no_new_files: bool = False) -> Iterator[None]:
+    """A file that is being rewritten may fail to read in any way; the change is the cause."""
+    try:
+        with storage_errors("read the input", snapshot.url):
+            yield
+    finally:
+        snapshot.confirm(no_new_files=no_new_files)
