@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from causal_core.data.fingerprint import take_snapshot
 from causal_core.data.lag_table import LagTable
 from causal_core.data.storage import absolute_url, storage_errors
-from causal_core.data.store import LostEntryError, Store
+from causal_core.data.store import LostEntryError, Store, code_digest, content_key
 from causal_core.errors import InputError
 from causal_core.method import choose_method
 from causal_core.settings import Settings
@@ -59,6 +59,13 @@ def check_job(job: Job) -> None:
             _check_layout(job, layout)
 
 
+def job_key(job: Job) -> str:
+    """A key that changes whenever the job's results would."""
+    truth = take_snapshot(job.truth).fingerprint() if job.truth else None
+    code = code_digest("causal_core", "causal_core.boost", "causal_core.published")
+    return content_key("job", _open_input(job).key, job.settings, truth, code)
+
+
 def run_job(job: Job) -> Outcome:
     table = _open_input(job)
     with job.cache.open(table.key) as store:
@@ -105,6 +112,8 @@ def _find_graph(
 def _open_input(job: Job) -> Input:
     from causal_core.data.results import check_out
 
+    if not job.file or not job.out:
+        raise InputError("The input and the folder for the results both need a name.")
     snapshot = take_snapshot(job.file)
     with storage_errors("write the results", job.out):
         check_out(job.out, inputs=[*snapshot.files, *filter(None, [job.truth])])

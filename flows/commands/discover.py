@@ -1,8 +1,8 @@
 """``gbcausal discover``."""
 
 import csv
-from functools import partial
-from typing import Annotated, Literal
+from functools import partial, wraps
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -17,7 +17,7 @@ _PAPER = PublishedOptions()
 Names = list[str] | None
 
 
-def command(
+def read_options(
     file: Annotated[str, Argument(help="A table of time series: a file, a folder or a URL.")],
     out: options.Out = options.OUT,
     max_lag: Annotated[str, Option(metavar="N|auto", help="The longest delay, in rows.")] = "auto",
@@ -71,7 +71,7 @@ def command(
     level_one: Annotated[
         bool, _paper("--level-one", help="On Spark, submit one test list at a time.")
     ] = False,
-) -> None:
+) -> tuple[Any, bool]:
     """Find which series drives which, and write the graph and a report."""
     settings = Settings(
         max_lag=_max_lag(max_lag),
@@ -86,8 +86,7 @@ def command(
     )
     where, kept = EngineOptions(engine, scheduler, master, workers), CacheOptions(cache, cache_size)
 
-    from causal_core.flows.pipeline import Job, check_job, run_job
-    from causal_core.flows.printing import print_outcome
+    from causal_core.flows.pipeline import Job
     from causal_core.tables.options import TableOptions
 
     table = TableOptions(
@@ -101,9 +100,18 @@ def command(
         sheet=sheet,
         encoding=encoding,
     )
-    job = Job(file, out, settings, table, truth, where, kept, level_one)
+    return Job(file, out, settings, table, truth, where, kept, level_one), direct
+
+
+@wraps(read_options)
+def command(**given: Any) -> None:
+    job, direct = read_options(**given)
+
+    from causal_core.flows.pipeline import check_job, run_job
+    from causal_core.flows.printing import print_outcome
+
     if direct:
-        print_outcome(run_job(job), out)
+        print_outcome(run_job(job), job.out)
         return
     check_job(job)
 
@@ -112,7 +120,7 @@ def command(
     with prefect_api():
         from causal_core.flows.discover import discover
 
-        print_outcome(discover(**vars(job)), out)
+        print_outcome(discover(**vars(job)), job.out)
 
 
 def _max_lag(text: str) -> int | Literal["auto"]:

@@ -1,0 +1,109 @@
+"""``gbcausal serve``."""
+
+import sys
+import time
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from causal_core.data.errors import RunError
+from causal_core.errors import InputError
+from causal_core.flows import options
+from causal_core.flows.commands.discover import read_options
+
+_HOUR = 3600.0
+_UNITS = {"s": 1, "min": 60, "m": 60, "h": 3600, "d": 86400}
+
+
+def command(
+    port: Annotated[int, Option(min=0, max=65535, help="The port of the UI, on 127.0.0.1.")] = 4200,
+    watch: Annotated[
+        str | None, Option(metavar="FILE", help="A file, folder or URL to follow on a schedule.")
+    ] = None,
+    out: options.Out = options.OUT,
+    every: Annotated[
+        str | None, Option(metavar="TIME", help="How often to look: 30s, 15min, 1h (default), 1d.")
+    ] = None,
+    cron: Annotated[str | None, Option(help="When to look, in UTC, in place of --every.")] = None,
+    discover_options: Annotated[
+        list[str] | None,
+        Argument(metavar="[-- OPTIONS]", help="Options of discover, for the watched file."),
+    ] = None,
+) -> None:
+    """Start the Prefect server, its UI and the deployments. Ctrl-C stops them all."""
+    if watch is None and (every or cron or discover_options):
+        raise InputError("A schedule needs something to follow; give --watch FILE.")
+    timetable = {}
+    if watch is not None:
+        timetable = _times(every, cron)
+        timetable["parameters"] = _parameters([watch, "--out", out, *(discover_options or ())])
+
+    import msgspec
+    from prefect.settings import get_current_settings
+
+    from causal_core.flows.server import prefect_api
+    from causal_core.flows.tether import tethered
+
+    plan = msgspec.json.encode(timetable).decode()
+    runner = [sys.executable, "-P", "-m", "causal_core.flows.deployments", plan]
+    ui = get_current_settings().ui_url
+    with prefect_api(port) as api, tethered(runner, {"PREFECT_API_URL": api}) as process:
+        while process.poll() is None and not _is_serving():
+            time.sleep(0.3)
+        if process.poll() is None:
+            print(f"Serving at {ui or api.removesuffix('/api')}/deployments", flush=True)
+            print("Ctrl-C stops everything.", file=sys.stderr)
+        try:
+            process.wait()
+        except KeyboardInterrupt:
+            print("\nStopping.", file=sys.stderr)
+            return
+    raise RunError("The deployments stopped by themselves; the lines above say why.")
+
+
+def _times(every: str | None, cron: str | None) -> dict[str, Any]:
+    if cron is None:
+        return {"interval": _seconds(every) if every else _HOUR}
+    if every:
+        raise InputError("Give --every or --cron, not both.")
+    from prefect.schedules import Cron
+
+    try:
+        Cron(cron)
+    except ValueError as error:
+        raise InputError(f"{cron!r} is not a cron line; '0 6 * * *' is every day at 6.") from error
+    return {"cron": cron}
+
+
+def _seconds(text: str) -> float:
+    number = text.lower().rstrip("".join(_UNITS))
+    unit = _UNITS.get(text.lower().removeprefix(number) or "s", 0)
+    if not number.strip().replace(".", "", 1).isdecimal() or float(number) * unit < 1:
+        raise InputError(f"--every takes a time such as 30s, 15min, 1h or 1d, not {text!r}.")
+    return float(number) * unit
+
+
+def _parameters(arguments: list[str]) -> dict[str, Any]:
+    """The watch's parameters, read and checked as ``discover`` would."""
+    from causal_core.flows.pipeline import check_job
+
+    app = typer.Typer()
+    app.command()(read_options)
+    with typer.main.get_command(app).make_context("gbcausal serve --", arguments) as context:
+        job, _ = context.command.invoke(context)
+    check_job(job)
+    return {name: value for name, value in vars(job).items() if name != "level_one"}
+
+
+def _is_serving() -> bool:
+    """The watch is registered last, and is ready once the runner has asked for its runs."""
+    from prefect.client.orchestration import get_client
+    from prefect.exceptions import ObjectNotFound
+
+    try:
+        with get_client(sync_client=True) as client:
+            watch = client.read_deployment_by_name("watch/scheduled")
+    except ObjectNotFound:
+        return False
+    return not watch.paused and watch.status == "READY"

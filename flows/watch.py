@@ -1,0 +1,50 @@
+"""The flow for a schedule: follow a file or folder that grows."""
+
+from prefect import flow
+from prefect.artifacts import create_markdown_artifact
+from prefect.states import Completed, State
+
+from causal_core.data.history import CHANGE_COLUMNS, Seen, last_seen, record_changes
+from causal_core.flows.artifacts import markdown_table, publish_outcome
+from causal_core.flows.pipeline import Job, job_key, run_job
+from causal_core.settings import Settings
+from causal_core.tables.options import TableOptions
+from causal_core.tasks.options import CacheOptions, EngineOptions
+
+
+@flow(name="watch", persist_result=False)
+def watch(
+    file: str,
+    out: str,
+    settings: Settings = Settings(),
+    table: TableOptions = TableOptions(),
+    truth: str | None = None,
+    engine: EngineOptions = EngineOptions(),
+    cache: CacheOptions = CacheOptions(),
+) -> State[None]:
+    """Find the graph again if the input has changed, and show which edges came and went.
+
+    Args:
+        file: The file, folder or URL to follow.
+        out: The folder or URL for the latest results and the log of changes.
+        settings: What to test and how.
+        table: How to read the file.
+        truth: A CSV file of the true links (cause,effect), to score the graph against.
+        engine: Where the work runs.
+        cache: Where finished stages are kept.
+    """
+    job = Job(file, out, settings, table, truth, engine, cache)
+    key, before = job_key(job), last_seen(out)
+    if key == before.key:
+        return Completed(name="Unchanged", message="The input is as it was at the last run.")
+    outcome = run_job(job)
+    edges = outcome.graph.edges
+    now = Seen(key, tuple(zip(edges["cause"], edges["effect"], strict=True)))
+    changes = record_changes(out, before, now)
+
+    came = int((changes["change"] == "came").sum())
+    message = f"Edges since the last run: {came} came, {len(changes) - came} went."
+    listed = markdown_table(CHANGE_COLUMNS[1:], changes.to_numpy()[:, 1:].tolist())
+    create_markdown_artifact(f"{message}\n\n{listed}", key="changes", description="Changes")
+    publish_outcome(outcome, out)
+    return Completed(message=message)
