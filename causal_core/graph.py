@@ -87,7 +87,7 @@ class Graph:
         return tuple(note for note in self.notes if note.level == "warning")
 
     def summary(self, most: int = 20) -> str:
-        """The ``most`` strongest edges and every warning, as plain text."""
+        """The ``most`` strongest edges and every note and warning, as plain text."""
         from causal_core.data.report.summary import summarise
 
         return summarise(self, most)

@@ -56,7 +56,7 @@ class Arrow(NamedTuple):
     ends: tuple[int, int]
     route: Route
     width: float
-    label_at: complex | None
+    label_at: complex | None = None
 
     @property
     def colour(self) -> str:
@@ -99,13 +99,15 @@ def draw_graph(graph: Graph) -> Drawing:
     texts = [shorten(name, 28 if len(names) <= 30 else 18) for name in names]
     sizes = np.array([complex(text_width(text, FONT_SIZE) + 20, 28) for text in texts])
     ends = np.array([[names.index(name) for name in link[:2]] for link in links], dtype=int)
-    labelled = len(links) <= _MOST_LABELS
-    centres = place_boxes(sizes, ends.reshape(-1, 2), reach=135 if labelled else 70)
+    labelled = len(links) <= min(_MOST_LABELS, 2 * len(linked))
+    centres = place_boxes(sizes, ends.reshape(-1, 2), reach=135 if labelled else 85)
     boxes = [
         Box(name, text, centre, size, name in linked)
         for name, text, centre, size in zip(names, texts, centres, sizes, strict=True)
     ]
-    arrows = _route_links(links, ends, centres, sizes, labelled)
+    arrows = _route_links(links, ends, centres, sizes)
+    if labelled:
+        arrows = _label_arrows(arrows, boxes)
     corners = [*bounds(centres, sizes), *(arrow.route.point(0.5) for arrow in arrows)]
     low, high = bounds(np.array(corners), 2 * _MARGIN)
     return Drawing(boxes, arrows, low, high - low, _caption(len(links), len(all_links), len(lone)))
@@ -146,26 +148,40 @@ def _strongest_that_fit(links: list[Link]) -> list[Link]:
 
 
 def _route_links(
-    links: list[Link], ends: np.ndarray, centres: np.ndarray, sizes: np.ndarray, labelled: bool
+    links: list[Link], ends: np.ndarray, centres: np.ndarray, sizes: np.ndarray
 ) -> list[Arrow]:
     strongest = max((link.strength for link in links), default=0.0) or 1.0
     taken: dict[frozenset[int], set[float]] = defaultdict(set)
-    arrows, obstacles = [], list(zip(centres, sizes, strict=True))
+    arrows = []
     for link, (source, target) in zip(links, ends.tolist(), strict=True):
-        width = 1.1 + (3.4 if labelled else 2.2) * np.sqrt(max(link.strength, 0) / strongest)
-        head = (6.5 + 1.7 * width) * link.directed
+        width = 1.1 + 3 * np.sqrt(max(link.strength, 0) / strongest)
+        head = (7 + 1.7 * width) * link.directed
         bends = taken[frozenset((source, target))]
         route = route_arrow(centres, sizes, (source, target), head, bends)
-        label_at = _place_label(route, link.label, obstacles) if labelled and link.label else None
-        arrows.append(Arrow(link, (source, target), route, width, label_at))
+        arrows.append(Arrow(link, (source, target), route, width))
     return arrows
 
 
+def _label_arrows(arrows: list[Arrow], boxes: list[Box]) -> list[Arrow]:
+    obstacles = [(box.centre, box.size) for box in boxes]
+    obstacles += [(arrow.route.end, 22 + 22j) for arrow in arrows]
+    return [
+        arrow._replace(label_at=_place_label(arrow.route, arrow.link.label, obstacles))
+        if arrow.link.label
+        else arrow
+        for arrow in arrows
+    ]
+
+
 def _place_label(route: Route, label: str, obstacles: list[tuple[complex, complex]]) -> complex:
-    """The spot along an arrow that covers least of the boxes and labels. It joins ``obstacles``."""
+    """The spot by an arrow that covers least of the ``obstacles``, which the label then joins."""
     size = complex(text_width(label, LABEL_FONT_SIZE) + 4, LABEL_FONT_SIZE + 6)
     centres, sizes = np.array(obstacles).T
     spots = np.array([route.point(share) for share in (0.5, 0.38, 0.62, 0.26, 0.74, 0.16, 0.84)])
+    # A label on a flat arrow would hide most of it, so it goes above or below.
+    step = route.end - route.start
+    if abs(step.imag) < 0.3 * abs(step.real):
+        spots = np.concatenate([spots - 12j, spots + 12j, spots - 24j])
     gaps, needed = spots[:, None] - centres, (sizes + size) / 2
     across = np.maximum(needed.real - np.abs(gaps.real), 0)
     down = np.maximum(needed.imag - np.abs(gaps.imag), 0)

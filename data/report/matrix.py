@@ -45,7 +45,7 @@ def strength_matrix(graph: Graph) -> Matrix:
     tested = set(tests["effect"].unique())
     effects = [name for name in causes if name in tested]
     with_figures = len(causes) <= _MOST_WITH_FIGURES
-    side = 54 if with_figures else min(_WIDTH // len(causes), 30)
+    side = 60 if with_figures else min(_WIDTH // len(causes), 30)
     font_size = min(side - 1, 13)
     strongest = float(tests["strength"].max()) if len(tests) else 0.0
     # With no edges, chance alone must not fill the scale.

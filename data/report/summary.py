@@ -6,31 +6,43 @@ from collections.abc import Sequence
 from causal_core.data.report import wording
 from causal_core.graph import Graph
 
-_HEADER = ("cause", "", "effect", "delay", "strength", "sign", "shape", "q")
+EDGE_HEADER = ("cause", "", "effect", "delay", "strength", "sign", "shape", "q")
 _WIDTH = 100
 _NAME_WIDTH = 30
 
 
-def summarise(graph: Graph, most: int) -> str:
+def summarise(graph: Graph, most: int, files: bool = False) -> str:
+    """The ``most`` strongest links and every note.
+
+    For the rest, the reader is sent to the graph's attributes, or else to a run's ``files``.
+    """
+    where = "{}.csv" if files else ".{}"
     lines = [f"{wording.headline(graph)} ({wording.scope(graph)})"]
-    lines += _edge_lines(graph, most) + _same_time_lines(graph, most)
+    if n_edges := len(graph.edges):
+        lines += _align([EDGE_HEADER, *edge_rows(graph, most)])
+        lines += _rest(n_edges - most, where.format("edges"))
+    if links := wording.same_time_links(graph):
+        lines.append(f"{wording.count(len(links), 'link')} within one time step:")
+        lines += _align([_same_time_row(link) for link in links[:most]])
+        lines += _rest(len(links) - most, where.format("same_time"))
     verdicts = graph.tests["verdict"].value_counts()
     if others := [
         wording.count(verdicts[verdict], f"{verdict} pair")
         for verdict in ("weak", "untestable")
         if verdicts.get(verdict)
     ]:
-        lines.append(f"Also {' and '.join(others)}; see .tests.")
-    for note in graph.warnings:
-        lines += textwrap.wrap(f"Warning: {note.text}", _WIDTH, subsequent_indent="  ")
-    if n_notes := len(graph.notes) - len(graph.warnings):
-        lines.append(f"{wording.count(n_notes, 'note')} on what was done to the data; see .notes.")
+        lines.append(f"Also {' and '.join(others)}; see {where.format('tests')}.")
+    for level, label in (("info", "Note"), ("warning", "Warning")):
+        for note in graph.notes:
+            if note.level == level:
+                text = f"{label}: {wording.one_line(note.text)}"
+                lines += textwrap.wrap(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
     return "\n".join(lines)
 
 
-def _edge_lines(graph: Graph, most: int) -> list[str]:
-    edges = graph.edges
-    rows = [
+def edge_rows(graph: Graph, most: int) -> list[tuple[str, ...]]:
+    """The ``most`` strongest edges, as text under `EDGE_HEADER`."""
+    return [
         (
             wording.shorten(edge.cause, _NAME_WIDTH),
             "->",
@@ -41,24 +53,17 @@ def _edge_lines(graph: Graph, most: int) -> list[str]:
             edge.shape,
             wording.probability(edge.q_value),
         )
-        for edge in edges.head(most).itertuples()
+        for edge in graph.edges.head(most).itertuples()
     ]
-    return _align([_HEADER, *rows]) + _rest(len(edges) - most, ".edges") if len(edges) else []
 
 
-def _same_time_lines(graph: Graph, most: int) -> list[str]:
-    links = wording.same_time_links(graph)
-    rows = [
-        (
-            wording.shorten(link.first, _NAME_WIDTH),
-            "->" if link.directed else "--",
-            wording.shorten(link.second, _NAME_WIDTH),
-            wording.percent(link.strength),
-        )
-        for link in links[:most]
-    ]
-    title = f"{wording.count(len(links), 'link')} within one time step:"
-    return [title, *_align(rows), *_rest(len(links) - most, ".same_time")] if links else []
+def _same_time_row(link: wording.SameTimeLink) -> tuple[str, ...]:
+    return (
+        wording.shorten(link.first, _NAME_WIDTH),
+        "->" if link.directed else "--",
+        wording.shorten(link.second, _NAME_WIDTH),
+        wording.percent(link.strength),
+    )
 
 
 def _rest(n_left: int, where: str) -> list[str]:

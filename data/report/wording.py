@@ -34,9 +34,14 @@ def probability(value: float) -> str:
     return "<0.0001" if value < 0.0001 else f"{value:.2g}"
 
 
+def one_line(text: str) -> str:
+    """Text without line breaks or control characters, which a terminal would obey."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+
+
 def shorten(name: str, most: int) -> str:
     """A name on one line. A long one loses its middle, as names often differ only at one end."""
-    name = " ".join("".join(c if c.isprintable() else " " for c in name).split())
+    name = one_line(name)
     kept = (most - 1) // 2
     return name if len(name) <= most else f"{name[: most - 1 - kept]}…{name[-kept:]}"
 
