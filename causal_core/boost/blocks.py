@@ -1,0 +1,74 @@
+"""The learners: blocks of columns, all of one width, padded with zeros.
+
+Block 0 is the constant. Each source then has a block per lag, and one holding its first column at
+every lag. A *view* is a block's first few columns: the line alone, the line and the fold, and so on.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_core.boost.sources import LEVELS, Sources
+
+JOINT_COLUMNS = 5
+_ALL_LAGS_WEIGHT = 0.12
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """A line per block.
+
+    Attributes:
+        series: Whose past the block holds; -1 for the constant.
+        source: Its source.
+        lag: Its lag; 0 if it has several.
+        feature: Each column's line in the design's features; -1 for padding.
+        shift: Each column's lag.
+        views: The prior weight of the view that ends at each column. A series' weights sum to 1.
+    """
+
+    series: np.ndarray
+    source: np.ndarray
+    lag: np.ndarray
+    feature: np.ndarray
+    shift: np.ndarray
+    views: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return int(self.feature.shape[1])
+
+
+def lay_out_blocks(sources: Sources, lags: tuple[int, ...]) -> Blocks:
+    width, count = sources.most_columns, len(sources)
+    place = np.arange(width)
+    single = np.where(place < sources.width[:, None], 1 + sources.first[:, None] + place, -1)
+    nested = np.array([_nested_weights(size, width) for size in range(width + 1)])[sources.width]
+    indicators = sources.kind == LEVELS
+    nested[indicators] = place == sources.width[indicators, None] - 1
+    parts = [(np.full(count, lag), single, np.full(width, lag), nested / len(lags)) for lag in lags]
+    for at in range(0, len(lags) - 1, width):
+        group = np.array(lags[at : at + width])
+        feature = np.where(place < len(group), single[:, :1], -1)
+        weight = _ALL_LAGS_WEIGHT * len(group) / len(lags) * (place == len(group) - 1)
+        views = np.outer(~indicators, weight)
+        parts.append((np.zeros(count, np.int64), feature, np.resize(group, width), views))
+    source = np.r_[0, np.tile(np.arange(count), len(parts))]
+    series = np.r_[-1, sources.series[source[1:]]]
+    views = np.vstack([np.zeros(width), *(part[3] for part in parts)])
+    views[1:] /= np.bincount(series[1:], views[1:].sum(axis=1))[series[1:], None]
+    return Blocks(
+        series=series,
+        source=source,
+        lag=np.concatenate([[0], *(part[0] for part in parts)]),
+        feature=np.vstack([np.where(place == 0, 0, -1), *(part[1] for part in parts)]),
+        shift=np.vstack([0 * place, *(np.tile(part[2], (count, 1)) for part in parts)]),
+        views=views,
+    )
+
+
+def _nested_weights(size: int, width: int) -> np.ndarray:
+    weights = np.zeros(width)
+    for columns, weight in ((1, 0.45), (2, 0.2), (4, 0.22), (width, 0.13)):
+        weights[min(columns, size) - 1] += weight
+    return weights

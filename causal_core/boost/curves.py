@@ -1,0 +1,72 @@
+"""Response curves: the fitted change in an effect against its cause, in their own units."""
+
+import numpy as np
+import pandas as pd
+
+from causal_core.boost.encoding import Encoding
+from causal_core.boost.sources import LEVELS, VALUE, Sources
+from causal_core.tables.rows import Layout
+
+_POINTS = 25
+_ONE_WAY = 0.5
+
+
+def signs(sources: Sources, source: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """+1 where a curve mostly rises, -1 where it mostly falls, and 0 where it does both."""
+    out = np.zeros(len(source), np.int8)
+    order = np.argsort(source, kind="stable")
+    for each in np.split(order, np.flatnonzero(np.diff(source[order])) + 1):
+        if len(each) and sources.kind[source[each[0]]] != LEVELS:
+            grid = _grid(sources, source[each[0]], 9, 0.04)
+            rises = np.diff(coefficients[each] @ sources.at(source[each[0]], grid), axis=1)
+            balance = rises.sum(axis=1) / (np.abs(rises).sum(axis=1) + 1e-300)
+            out[each] = np.sign(balance) * (np.abs(balance) >= _ONE_WAY)
+    return out
+
+
+def response_curves(
+    layout: Layout,
+    encoding: Encoding,
+    effect: np.ndarray,
+    source: np.ndarray,
+    coefficients: np.ndarray,
+) -> pd.DataFrame:
+    """The curves of some pairs, as `Graph.curves`. A categorical effect has none."""
+    lines, sources, names = encoding.lines, encoding.sources, layout.names
+    axes = {each: _axis(layout, encoding, each) for each in np.unique(source).tolist()}
+    table: dict[str, list] = {"cause": [], "effect": [], "x": [], "level": [], "response": []}
+    for series, each, fitted in zip(effect.tolist(), source.tolist(), coefficients, strict=True):
+        own = np.flatnonzero(lines.series == series)
+        if len(own) == 1:
+            x, levels, columns = axes[each]
+            unit = lines.scale[own[0]]
+            table["cause"] += [names[sources.series[each]]] * len(x)
+            table["effect"] += [names[series]] * len(x)
+            table["x"] += x.tolist()
+            table["level"] += levels
+            table["response"] += (unit * fitted @ columns).tolist()
+    kinds = {"cause": "str", "effect": "str", "x": float, "level": "str", "response": float}
+    return pd.DataFrame({key: pd.Series(table[key], dtype=kinds[key]) for key in table})
+
+
+def _grid(sources: Sources, source: int, points: int, tail: float) -> np.ndarray:
+    return sources.quantiles[source, np.rint(np.linspace(tail, 1 - tail, points) * 100).astype(int)]
+
+
+def _axis(
+    layout: Layout, encoding: Encoding, source: int
+) -> tuple[np.ndarray, list[str], np.ndarray]:
+    """Points along a cause: their values, their categories, and the source's columns there."""
+    lines, sources = encoding.lines, encoding.sources
+    line, width = sources.line[source], sources.width[source]
+    levels = layout.columns[sources.series[source]].levels
+    if levels:
+        codes, own = np.arange(len(levels)), slice(line, line + width)
+        columns = np.zeros((sources.most_columns, len(codes)))
+        columns[:width] = (codes == lines.level[own, None]) - lines.centre[own, None]
+        columns[:width] /= lines.scale[own, None] * sources.scale[source]
+        return codes.astype(float), list(levels), columns
+    grid = np.unique(_grid(sources, source, _POINTS, 0.02 * (width > 1)))
+    x = grid * sources.scale[source] * lines.scale[line]
+    x += lines.centre[line] * (sources.kind[source] == VALUE)
+    return x, [""] * len(x), sources.at(source, grid)

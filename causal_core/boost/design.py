@@ -1,0 +1,140 @@
+"""Rows as learners' columns. Lags are shifted views of one array of features."""
+
+from functools import cached_property
+
+import numpy as np
+
+from causal_core.boost.blocks import JOINT_COLUMNS, Blocks
+from causal_core.boost.encoding import Calm, Encoding
+from causal_core.boost.kernels import block_grams, copy_columns
+from causal_core.boost.panel import LONGEST_RUN, RunContrasts
+from causal_core.boost.sources import LEVELS
+from causal_core.boost.weights import recent_level
+
+_AFTER_SHOCK = 3
+
+
+class Design:
+    """The columns of every block over some rows, shared by all effects.
+
+    A column has a place for each row after the first ``reach``, and then one for each contrast of
+    a short run. Rows that cannot be used have weight 0.
+    """
+
+    def __init__(self, encoding: Encoding, blocks: Blocks, calm: Calm) -> None:
+        self.encoding, self.blocks, self.calm = encoding, blocks, calm
+        self.reach = reach = max(encoding.lags)
+        rows = calm.rows
+        self.n_rows = len(rows) - reach
+        features = np.empty((1 + encoding.sources.width.sum(), len(rows)))
+        features[0] = 1.0
+        encoding.sources.expand(calm.values, rows.has_history(1), features[1:])
+        self._features = features.ravel()
+        self._starts = np.where(
+            blocks.feature < 0, -1, blocks.feature * len(rows) + reach - blocks.shift
+        )
+        usable = rows.has_history(reach)
+        for step in calm.steps:
+            usable[step - 1 : step + _AFTER_SHOCK + 1] = False
+        usable = usable[reach:]
+        self.contrasts = self._plan_contrasts(usable)
+        self.flat, self.starts, self.weights = self._features, self._starts, usable.astype(float)
+        if self.contrasts:
+            distinct, place = np.unique(self._starts, return_inverse=True)
+            self.flat = self.contrasts.apply(self._plain(distinct)).ravel()
+            self.starts = np.where(self._starts < 0, -1, place * self.contrasts.size)
+            self.weights = self.contrasts.weights
+
+    @property
+    def lost_rows(self) -> int:
+        """The degrees of freedom that the clock has taken."""
+        if self.contrasts:
+            return self.contrasts.lost
+        clock = self.encoding.clock
+        return clock.slow + 4 * len(clock.frequencies) + len(self.calm.steps)
+
+    @cached_property
+    def grams(self) -> np.ndarray:
+        """Each block's cross-products with itself, over all usable rows."""
+        return self.weighted_grams(self.starts, self.weights)
+
+    def weighted_grams(self, starts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        grams = np.zeros((len(starts), self.blocks.width, self.blocks.width))
+        block_grams(self.flat, starts, weights, grams)
+        return grams
+
+    def targets(self, lines: np.ndarray) -> np.ndarray:
+        """The present values of some lines."""
+        return self._rewrite(self.calm.values[lines, self.reach :])
+
+    def weights_for(self, line: int, needed: np.ndarray) -> np.ndarray:
+        """The usable rows in which the line is known and has had no shock just before.
+
+        After a shock the other series help to tell a true jump from an outlier, which would pass
+        for a link. Rows with a filled value in one of the ``needed`` blocks go too, as a filled
+        condition lets an indirect cause through.
+        """
+        missing = self.calm.missing
+        shocks = self.calm.surprises[line] > self.encoding.shock[line]
+        dropped = missing[line, self.reach :].copy()
+        for lag in range(1, min(self.reach, _AFTER_SHOCK) + 1):
+            dropped |= shocks[self.reach - lag : -lag]
+        for block in needed:
+            filled = missing[self.encoding.sources.line[self.blocks.source[block]]]
+            lag = self.blocks.shift[block, 0]
+            dropped |= filled[self.reach - lag : -lag]
+        if not dropped.any():
+            return self.weights
+        weights = self.weights.copy()
+        weights[: self.n_rows][dropped] = 0.0
+        return weights
+
+    @cached_property
+    def factors(self) -> np.ndarray:
+        """The first two cosines of each single-lag block, shaped (blocks, 2, rows), in float32."""
+        singles = np.flatnonzero(self.blocks.lag)
+        factors = np.empty((len(singles), 2, self.n_rows), np.float32)
+        for at in range(0, len(singles), 16):
+            starts = self._factor_starts(singles[at : at + 16])[:, :2]
+            factors[at : at + 16] = self._plain(starts.ravel()).reshape(-1, 2, self.n_rows)
+        return factors
+
+    def joint_columns(self, pairs: np.ndarray) -> np.ndarray:
+        """The blocks of products of pairs of single-lag blocks, a line a column."""
+        out = np.zeros((len(pairs), self.blocks.width, self.n_rows))
+        for block, pair in zip(out, pairs, strict=True):
+            a, b = (self._plain(starts) for starts in self._factor_starts(pair))
+            block[:JOINT_COLUMNS] = a[[0, 2, 1, 0, 1]] * b[[0, 2, 1, 1, 0]]
+        return self._rewrite(out.reshape(-1, self.n_rows))
+
+    @cached_property
+    def unrest(self) -> np.ndarray:
+        """The log of how large all lines' surprises have lately been, over three spans."""
+        sizes = self.calm.surprises / (self.calm.surprises.mean(axis=1, keepdims=True) + 1e-12)
+        shared = np.minimum(sizes, 8).mean(axis=0)
+        return recent_level(shared, np.ones(len(shared)))[:, self.reach :]
+
+    def _factor_starts(self, blocks: np.ndarray) -> np.ndarray:
+        """The first cosine, the second and the value; or what a discrete source has instead."""
+        starts = self._starts[blocks]
+        kind = self.encoding.sources.kind[self.blocks.source[blocks]]
+        smooth = (starts[:, 2] >= 0) & (kind != LEVELS)
+        return np.where(smooth[:, None], starts[:, [2, 1, 0]], starts[:, :3])
+
+    def _plain(self, starts: np.ndarray) -> np.ndarray:
+        out = np.empty((len(starts), self.n_rows))
+        copy_columns(self._features, starts, np.ones(self.n_rows), out)
+        return out
+
+    def _rewrite(self, columns: np.ndarray) -> np.ndarray:
+        return self.contrasts.apply(columns) if self.contrasts else columns
+
+    def _plan_contrasts(self, usable: np.ndarray) -> RunContrasts | None:
+        run, slow = self.calm.rows.run[self.reach :], self.encoding.clock.slow
+        n_runs = np.count_nonzero(np.diff(run)) + 1
+        if not slow or n_runs < 3 or len(run) > LONGEST_RUN * n_runs:
+            return None
+        # Taking out the runs' own terms has lowered the estimate of memory too.
+        memory = np.median(self.encoding.memory)
+        memory += slow * (1 + memory) * n_runs / len(run)
+        return RunContrasts(run, usable, slow, float(np.clip(memory, 0.2, 0.9)))

@@ -1,0 +1,62 @@
+"""The search for pairs of lagged values that act together."""
+
+import numpy as np
+
+from causal_core.boost.boosting import joint_prices
+from causal_core.boost.fit import Fit
+
+_MOST_IN_FULL = 128
+_LIKELY = 12
+_PAIRS_A_ROUND = 4
+_SLACK = 7.0
+
+
+def screen_pairs(fit: Fit, residual: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """The few pairs of blocks whose products best match the weighted ``residual``.
+
+    Products are taken to have unit variance, which is rough, but only nominates. ``allowed`` marks
+    the design's blocks. Among many, one of each pair must be a likely one.
+    """
+    candidates = fit.products.candidates
+    design = candidates.design
+    singles = np.flatnonzero(design.blocks.lag)
+    factors = design.factors
+    residual = residual[: design.n_rows]
+    residual = (residual / np.sqrt(residual @ residual + 1e-300)).astype(np.float32)
+    firsts = np.arange(len(singles))
+    if len(singles) > _MOST_IN_FULL:
+        firsts = _likely(fit, singles, residual)
+    weighted = (factors[firsts] * residual).reshape(-1, design.n_rows)
+    squares = (weighted @ factors.reshape(-1, design.n_rows).T).astype(float) ** 2
+    squares = squares.reshape(len(firsts), 2, len(singles), 2)
+    price = joint_prices(candidates)
+    profit = np.maximum(squares[:, 0, :, 0] - price[1], squares.sum(axis=(1, 3)) - price[4])
+    profit[~allowed[singles[firsts]]] = profit[:, ~allowed[singles]] = -np.inf
+    profit[np.arange(len(firsts)), firsts] = -np.inf
+    rows, others = np.nonzero(profit > -_SLACK)
+    seen = {tuple(pair) for pair in candidates.pairs.tolist()}
+    pairs = []
+    for i in np.argsort(-profit[rows, others], kind="stable"):
+        pair = tuple(sorted((int(singles[firsts[rows[i]]]), int(singles[others[i]]))))
+        if pair not in seen:
+            seen.add(pair)
+            pairs.append(pair)
+            if len(pairs) == _PAIRS_A_ROUND:
+                break
+    return np.array(pairs, dtype=np.int64).reshape(-1, 2)
+
+
+def _likely(fit: Fit, singles: np.ndarray, residual: np.ndarray) -> np.ndarray:
+    """Blocks in the fit, those that nearly were, and those that move the residual's size.
+
+    A pure product leaves no trace in the mean of either factor, but does in the variance.
+    """
+    candidates = fit.products.candidates
+    factors, plain = candidates.design.factors, len(candidates.kept)
+    size = np.abs(residual) - np.abs(residual).mean()
+    spread = ((factors.reshape(-1, len(size)) @ size).reshape(-1, 2) ** 2).sum(axis=1)
+    gain = np.zeros(len(candidates.design.blocks.lag))
+    gain[candidates.kept] = fit.gains()[0][:plain, 1]
+    gain[candidates.kept[[block for block in fit.terms if block < plain]]] = np.inf
+    tops = np.argsort(-gain[singles], kind="stable")[: _LIKELY + min(len(fit.terms), _LIKELY)]
+    return np.union1d(tops, np.argsort(-spread, kind="stable")[:_LIKELY])

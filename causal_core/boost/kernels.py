@@ -1,0 +1,137 @@
+"""The compiled linear algebra of boosting.
+
+A set of columns is a flat buffer and the place where each column starts, so that a lag is a shifted
+view and nothing is copied. A start of -1 stands for a column of zeros, which pads a block.
+"""
+
+import numpy as np
+from numba import njit
+
+_SUMS_IN_ANY_ORDER = {"reassoc", "contract"}
+
+
+@njit(cache=True, nogil=True, fastmath=_SUMS_IN_ANY_ORDER)
+def dot_columns(flat: np.ndarray, starts: np.ndarray, vectors: np.ndarray, out: np.ndarray) -> None:
+    """Set ``out[i, j]`` to vector i times column j, four columns and two vectors at a time."""
+    count, n = vectors.shape
+    live = np.empty(len(starts), np.int64)
+    size = 0
+    for j in range(len(starts)):
+        if starts[j] >= 0:
+            live[size] = j
+            size += 1
+    for at in range(0, size, 4):
+        ja, jb = live[at], live[min(at + 1, size - 1)]
+        jc, jd = live[min(at + 2, size - 1)], live[min(at + 3, size - 1)]
+        a, b = flat[starts[ja] :], flat[starts[jb] :]
+        c, d = flat[starts[jc] :], flat[starts[jd] :]
+        for i in range(0, count, 2):
+            k = min(i + 1, count - 1)
+            u, v = vectors[i], vectors[k]
+            ua = ub = uc = ud = va = vb = vc = vd = 0.0
+            for t in range(n):
+                ua += u[t] * a[t]
+                ub += u[t] * b[t]
+                uc += u[t] * c[t]
+                ud += u[t] * d[t]
+                va += v[t] * a[t]
+                vb += v[t] * b[t]
+                vc += v[t] * c[t]
+                vd += v[t] * d[t]
+            out[k, ja], out[k, jb], out[k, jc], out[k, jd] = va, vb, vc, vd
+            out[i, ja], out[i, jb], out[i, jc], out[i, jd] = ua, ub, uc, ud
+
+
+@njit(cache=True, nogil=True)
+def copy_columns(flat: np.ndarray, starts: np.ndarray, scale: np.ndarray, out: np.ndarray) -> None:
+    """Write each column, times ``scale``, to a line of ``out``."""
+    for j in range(len(starts)):
+        line, column = out[j], flat[max(starts[j], 0) :]
+        live = 1.0 if starts[j] >= 0 else 0.0
+        for t in range(len(scale)):
+            line[t] = live * column[t] * scale[t]
+
+
+@njit(cache=True, nogil=True)
+def block_grams(flat: np.ndarray, starts: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    """Each block's weighted cross-products with itself. ``starts`` has a line per block."""
+    scaled = np.empty((starts.shape[1], len(weights)))
+    for block in range(len(starts)):
+        width = starts.shape[1]
+        while width and starts[block, width - 1] < 0:
+            width -= 1
+        copy_columns(flat, starts[block, :width], weights, scaled)
+        dot_columns(flat, starts[block], scaled[:width], out[block])
+
+
+@njit(cache=True, nogil=True, fastmath=_SUMS_IN_ANY_ORDER)
+def absorb(
+    crosses: np.ndarray,
+    columns: np.ndarray,
+    basis: np.ndarray,
+    pivots: np.ndarray,
+    loads: np.ndarray,
+    size: int,
+    scores: np.ndarray,
+    grams: np.ndarray,
+    tolerance: float,
+) -> int:
+    """Add columns to a least-squares fit of ``size`` columns, and return its new size.
+
+    ``basis`` holds the fit's orthonormal columns times every column, and ``loads`` the same times
+    the target. ``scores`` and ``grams`` lose what the new columns explain. A column that the fit
+    already spans is passed over.
+    """
+    width = grams.shape[1]
+    for i in range(len(columns)):
+        column = columns[i]
+        left = grams[column // width, column % width, column % width]
+        if left <= tolerance:
+            continue
+        norm = np.sqrt(left)
+        line = basis[size]
+        for j in range(len(line)):
+            line[j] = crosses[i, j] / norm
+        for k in range(size):
+            shared, earlier = basis[k, column] / norm, basis[k]
+            for j in range(len(line)):
+                line[j] -= shared * earlier[j]
+        load = scores[column] / norm
+        for j in range(len(line)):
+            scores[j] -= load * line[j]
+        for block in range(len(grams)):
+            part = line[block * width :]
+            for a in range(width):
+                for b in range(width):
+                    grams[block, a, b] -= part[a] * part[b]
+        pivots[size], loads[size] = column, load
+        size += 1
+    return size
+
+
+@njit(cache=True, nogil=True)
+def nested_gains(
+    grams: np.ndarray, scores: np.ndarray, tolerance: float, gains: np.ndarray, ranks: np.ndarray
+) -> None:
+    """The fall in the sum of squares from each block's first 1, 2, ... columns, and their rank."""
+    count, width = scores.shape
+    factor = np.zeros((width, width))
+    solved = np.zeros(width)
+    for block in range(count):
+        gain, rank = 0.0, 0
+        for a in range(width):
+            left, score = grams[block, a, a], scores[block, a]
+            for k in range(rank):
+                left -= factor[k, a] * factor[k, a]
+                score -= factor[k, a] * solved[k]
+            if left > tolerance:
+                inverse = 1.0 / np.sqrt(left)
+                for b in range(a + 1, width):
+                    shared = grams[block, a, b]
+                    for k in range(rank):
+                        shared -= factor[k, a] * factor[k, b]
+                    factor[rank, b] = shared * inverse
+                solved[rank] = score * inverse
+                gain += solved[rank] * solved[rank]
+                rank += 1
+            gains[block, a], ranks[block, a] = gain, rank

@@ -1,0 +1,120 @@
+"""The choice of lags when ``max_lag`` is "auto"."""
+
+import numpy as np
+from scipy.special import chdtri
+
+from causal_core.boost.encoding import Calm
+from causal_core.boost.own_past import autoregress
+from causal_core.threads import thread_map
+
+NEAR_LAGS = 3
+FARTHEST = 200
+_ROWS_A_LAG = 12
+_MOST_FAR_LAGS = 12
+_MOST_NOMINEES = 100
+_WORK = 3e9
+
+
+def lags_to_search(calm: Calm) -> int:
+    """As far back as the rows allow, with half of them left, and as their number makes quick."""
+    rows = calm.rows
+    affordable = max(int(_WORK / (len(calm.values) ** 2 * len(rows))), 30)
+    farthest = min(FARTHEST, len(rows) // _ROWS_A_LAG, affordable)
+    needed = rows.has_history(1).sum() / 2
+    while farthest > 1 and rows.has_history(farthest).sum() < needed:
+        farthest = farthest * 7 // 8
+    return max(farthest, 1)
+
+
+def choose_lags(calm: Calm, farthest: int) -> tuple[int, ...]:
+    """The nearest few lags, and each further one at which some line clearly helps to forecast one.
+
+    A lag is nominated by its robust correlation with what the line's own past leaves, and must
+    then hold its place against the other nominees, so that an echo of a nearer link is not taken.
+    Both bars allow for the whole search.
+    """
+    near = tuple(range(1, min(NEAR_LAGS, farthest) + 1))
+    if farthest <= NEAR_LAGS:
+        return near
+    rows, count = calm.rows, len(calm.values)
+    whole = rows.has_history(farthest)
+    errors = autoregress(calm.values, rows.has_history(NEAR_LAGS), NEAR_LAGS)[1]
+    errors = np.nan_to_num(_bounded(np.nan_to_num(errors)) * (whole & ~calm.missing))
+    levels = _bounded(calm.values)
+    features = np.vstack(
+        [levels, _bounded(np.abs(levels)), _bounded(np.nan_to_num(_changes(calm)))]
+    )
+    bar = chdtri(1, 0.02 / (count * len(features) * farthest))
+    targets, lines = errors[:, farthest:].astype(np.float32), features.astype(np.float32)
+    squared_targets, squared_lines = targets**2, lines**2
+
+    def nominate(lag: int) -> np.ndarray:
+        part = slice(farthest - lag, len(rows) - lag)
+        scores = (targets @ lines[:, part].T) ** 2
+        line, feature = np.nonzero(scores > 0.3 * bar * squared_targets.sum(axis=1)[:, None])
+        if len(line) > count * len(lines) / 50:
+            variance = (squared_targets @ squared_lines[:, part].T)[line, feature]
+        else:
+            variance = np.einsum("it,it->i", squared_targets[line], squared_lines[feature, part])
+        evidence = scores[line, feature] / (variance + 1e-30)
+        return np.c_[line, feature, np.full(len(line), lag), evidence][evidence > 0.6 * bar]
+
+    nominees = np.vstack(list(thread_map(nominate, range(1, farthest + 1))))
+    far = np.unique(nominees[nominees[:, 2] > NEAR_LAGS, 0]).astype(np.int64)
+
+    def confirm(line: int) -> dict[int, float]:
+        own = nominees[nominees[:, 0] == line]
+        best = own[np.argsort(-own[:, 3], kind="stable")[:_MOST_NOMINEES], 1:3].astype(np.int64)
+        places = {(line, lag) for lag in near} | {(feature, lag) for feature, lag in best.tolist()}
+        places |= {(feature % count, lag) for feature, _ in best[:20].tolist() for lag in near}
+        return _confirm(calm, features, line, sorted(places), whole, bar)
+
+    evidence: dict[int, float] = {}
+    for found in thread_map(confirm, far.tolist()):
+        evidence |= {lag: max(value, evidence.get(lag, 0)) for lag, value in found.items()}
+    return near + tuple(sorted(sorted(evidence, key=evidence.__getitem__)[-_MOST_FAR_LAGS:]))
+
+
+def _changes(calm: Calm) -> np.ndarray:
+    return np.diff(calm.values, axis=1, prepend=0.0) * calm.rows.has_history(1)
+
+
+def _bounded(lines: np.ndarray) -> np.ndarray:
+    """Centred lines of unit variance, with their tails pulled in."""
+    lines = lines - lines.mean(axis=1, keepdims=True)
+    lines = np.clip(lines / (lines.std(axis=1, keepdims=True) + 1e-9), -4, 4)
+    return lines - lines.mean(axis=1, keepdims=True)
+
+
+def _confirm(
+    calm: Calm,
+    features: np.ndarray,
+    line: int,
+    places: list[tuple[int, int]],
+    whole: np.ndarray,
+    bar: float,
+) -> dict[int, float]:
+    """Forward selection among (feature, lag) places, with the line's own near lags in first."""
+    at = np.flatnonzero(whole & ~calm.missing[line])
+    # The values themselves, not their bounded forms, or a sharp linear link would leave an echo.
+    count = len(calm.values)
+    columns = np.array(
+        [(calm.values if f < count else features)[f, at - lag] for f, lag in [*places, (line, 0)]]
+    )
+    columns -= columns.mean(axis=1, keepdims=True)
+    gram = columns @ columns.T
+    floor = 1e-9 * len(at)
+    first = [i for i, (feature, lag) in enumerate(places) if feature == line and lag <= NEAR_LAGS]
+    price = np.array([bar if lag > NEAR_LAGS else bar / 3 for _, lag in places])
+    found: dict[int, float] = {}
+    for _ in range(min(len(places), len(at) // 10)):
+        left = np.maximum(gram.diagonal(), floor)
+        evidence = len(at) * gram[-1, :-1] ** 2 / (left[:-1] * left[-1])
+        best = first.pop() if first else int((evidence - price).argmax())
+        if places[best][0] != line or places[best][1] > NEAR_LAGS:
+            if evidence[best] < price[best] or evidence[best] < 1e-3 * len(at):
+                break
+            if places[best][1] > NEAR_LAGS:
+                found.setdefault(places[best][1], float(evidence[best]))
+        gram = gram - np.outer(gram[best], gram[best]) / left[best]
+    return found

@@ -1,0 +1,79 @@
+"""Series as lines of standardised numbers: one for a number, an indicator each for categories."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_core.tables.rows import Column
+
+MOST_LEVELS = 24
+# A value this many times the 5%-95% range outside that range is pulled in. No learner needs more,
+# and one typing error of 1e15 would otherwise leave no digits for the rest.
+_REACH = 30
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Per line: its series, the category it indicates (NaN for a number), and its scaling."""
+
+    series: np.ndarray
+    level: np.ndarray
+    centre: np.ndarray
+    scale: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    discrete: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.series)
+
+    def take(self, kept: np.ndarray) -> "Lines":
+        return Lines(**{name: values[kept] for name, values in vars(self).items()})
+
+    def read(self, values: np.ndarray) -> np.ndarray:
+        """The lines of a table's values. Missing values stay NaN."""
+        lines = values[self.series]
+        for i in np.flatnonzero(~np.isnan(self.level)):
+            lines[i] = np.where(np.isnan(lines[i]), np.nan, lines[i] == self.level[i])
+        np.clip(lines, self.low[:, None], self.high[:, None], out=lines)
+        lines -= self.centre[:, None]
+        lines /= self.scale[:, None]
+        return lines
+
+
+def plan_lines(columns: tuple[Column, ...], values: np.ndarray, usable: list[int]) -> Lines:
+    """Plan the lines of the ``usable`` series from a sample of the table."""
+    plans: list[tuple[float, ...]] = []
+    for series in usable:
+        seen = values[series][~np.isnan(values[series])]
+        if columns[series].levels:
+            plans += [(series, *plan) for plan in _indicators(seen, len(columns[series].levels))]
+        else:
+            plans.append((series, *_number(seen, columns[series])))
+    table = np.array(plans, dtype=float).reshape(-1, 7).T.copy()
+    return Lines(table[0].astype(np.int64), *table[1:6], discrete=table[6] > 0)
+
+
+def _indicators(seen: np.ndarray, n_levels: int) -> list[tuple[float, ...]]:
+    """The base is the first of two levels, else the commonest with any past `MOST_LEVELS`."""
+    shares = (np.bincount(seen.astype(np.int64), minlength=n_levels) + 0.5) / (len(seen) + 1)
+    levels = np.argsort(-shares, kind="stable")[1:MOST_LEVELS] if n_levels > 2 else [1]
+    return [(i, shares[i], np.sqrt(shares[i] * (1 - shares[i])), 0, 1, True) for i in levels]
+
+
+def _number(seen: np.ndarray, column: Column) -> tuple[float, ...]:
+    ordered = np.sort(seen)
+    tail = len(ordered) // 20
+    bottom, top = ordered[tail], ordered[-1 - tail]
+    low, high = column.low, column.high
+    distinct = np.count_nonzero(np.diff(ordered)) + 1
+    if top > bottom:
+        low = max(low, bottom - _REACH * (top - bottom))
+        high = min(high, top + _REACH * (top - bottom))
+    shrunk = (np.clip(ordered, low, high) - bottom) / (high - low)  # whose squares cannot overflow
+    centre = bottom + shrunk.mean() * (high - low)
+    scale = (shrunk.std() or 0.01) * (high - low)
+    # Mostly one value, as with rain or rare counts: its events are data, not outliers.
+    half = len(ordered) // 2
+    discrete = distinct <= 5 or bool((ordered[: len(ordered) - half] == ordered[half:]).any())
+    return np.nan, centre, scale, low, high, discrete

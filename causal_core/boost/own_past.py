@@ -1,0 +1,54 @@
+"""What each line's own past says of it: short autoregressions, and the filling of missing values."""
+
+import numpy as np
+from numba import njit
+
+
+def lagged(values: np.ndarray, whole: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each line at lags 0 to ``order``, shaped (lines, lags, rows), and which rows are complete.
+
+    ``whole`` marks the rows with that much history. Incomplete rows hold zeros.
+    """
+    stack = np.zeros((len(values), order + 1, values.shape[1]))
+    for lag in range(order + 1):
+        stack[:, lag, lag:] = values[:, : values.shape[1] - lag]
+    complete = whole & ~np.isnan(stack.sum(axis=1))
+    np.copyto(stack, 0.0, where=~complete[:, None, :])
+    return stack, complete
+
+
+def regress_first(grams: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Coefficients and residual sum of squares of the first variable on the rest, per matrix."""
+    past, cross = grams[..., 1:, 1:], grams[..., 1:, :1]
+    ridge = 1e-14 * np.trace(past, axis1=-2, axis2=-1)[..., None, None] + 1e-30
+    slopes = np.linalg.solve(past + ridge * np.eye(past.shape[-1]), cross)[..., 0]
+    return slopes, np.maximum(grams[..., 0, 0] - (slopes * cross[..., 0]).sum(axis=-1), 0.0)
+
+
+def autoregress(values: np.ndarray, whole: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each line's slopes on its own lags, and its residuals, NaN where a row is incomplete."""
+    stack, complete = lagged(values, whole, order)
+    means = stack.sum(axis=2) / np.maximum(complete.sum(axis=1), 1)[:, None]
+    stack -= means[:, :, None] * complete[:, None, :]
+    slopes, _ = regress_first(stack @ stack.transpose(0, 2, 1))
+    residuals = stack[:, 0] - (slopes[:, None, :] @ stack[:, 1:])[:, 0]
+    residuals[~complete] = np.nan
+    return slopes, residuals
+
+
+@njit(cache=True, nogil=True)
+def fill_from_past(
+    values: np.ndarray, follows: np.ndarray, memory: np.ndarray, surprises: np.ndarray
+) -> None:
+    """Replace each NaN by the line's previous value times its ``memory``, in place.
+
+    ``surprises`` gets each value's distance from that forecast: 0 where it was missing or no row
+    comes before it.
+    """
+    for i in range(len(values)):
+        line, surprise = values[i], surprises[i]
+        for t in range(len(line)):
+            forecast = memory[i] * line[t - 1] if follows[t] else 0.0
+            if np.isnan(line[t]):
+                line[t] = forecast
+            surprise[t] = abs(line[t] - forecast) if follows[t] else 0.0

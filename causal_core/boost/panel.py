@@ -1,0 +1,76 @@
+"""The bias of short runs.
+
+Taking a run's own level out of its rows puts a little of the future into the past, and where the
+series' noises are correlated that reads as a link (Nickell 1981). It happens because the lowest
+frequencies are gone, so the next few polynomial contrasts of each run are given the weight that
+the removed ones had. They become rows of their own, which the robust variance then prices.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from causal_core.boost.clock import polynomials
+
+LONGEST_RUN = 400
+_CONTRASTS = 2
+
+
+class RunContrasts:
+    """The rewriting of columns for rows that fall into short runs."""
+
+    def __init__(self, run: np.ndarray, usable: np.ndarray, removed: int, memory: float) -> None:
+        self._groups = []
+        self.size = len(run)
+        self.lost = 0
+        self.weights = usable.astype(float)
+        rows = np.flatnonzero(usable)
+        starts = np.flatnonzero(np.r_[True, np.diff(run[rows]) != 0])
+        lengths = np.diff(np.r_[starts, len(rows)])
+        for length in np.unique(lengths[(lengths > 0) & (lengths <= LONGEST_RUN)]).tolist():
+            places = rows[starts[lengths == length, None] + np.arange(length)]
+            basis, gains = _contrasts(length, removed, round(memory, 2))
+            self._groups.append((places, basis, gains))
+            self.size += len(places) * len(gains)
+            self.lost += len(places) * len(basis)
+        self.weights = np.r_[self.weights, np.ones(self.size - len(run))]
+
+    def apply(self, columns: np.ndarray) -> np.ndarray:
+        """Columns, a line each, without their runs' polynomials and with the contrasts after."""
+        out = np.empty((len(columns), self.size))
+        at = columns.shape[1]
+        out[:, :at] = columns
+        for places, basis, gains in self._groups:
+            runs = columns[:, places]
+            loads = runs @ basis.T
+            out[:, places] = runs - loads @ basis
+            kept = (loads[:, :, len(basis) - len(gains) :] * gains).reshape(len(columns), -1)
+            out[:, at : at + kept.shape[1]] = kept
+            at += kept.shape[1]
+        return out
+
+
+@lru_cache(maxsize=512)
+def _contrasts(length: int, removed: int, memory: float) -> tuple[np.ndarray, np.ndarray]:
+    """A run's polynomials, and the factors on those past ``removed`` that cancel the bias.
+
+    A shock at row s reaches the lagged value at row t through ``memory`` to the power of
+    t - s - lag. The bias of a polynomial is that, summed over its own products at t and s.
+    """
+    basis = polynomials(length, removed + _CONTRASTS)
+    if len(basis) <= removed:
+        return basis, np.empty(0)
+    apart = np.subtract.outer(np.arange(length), np.arange(length))
+    biases = np.array(
+        [
+            ((basis @ np.where(apart >= lag, decay ** np.abs(apart - lag), 0.0)) * basis).sum(
+                axis=1
+            )
+            * (1 - decay)
+            for lag in (1, 2, 3)
+            for decay in (0.6 * memory, memory, 0.25 + 0.75 * memory)
+        ]
+    )
+    lost, spare = biases[:, :removed].sum(axis=1), biases[:, removed:]
+    extra = np.linalg.solve(spare.T @ spare + 0.02 * np.eye(spare.shape[1]), spare.T @ lost)
+    return basis, np.sqrt(1 + np.clip(extra, -0.9, 12))

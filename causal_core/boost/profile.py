@@ -1,0 +1,24 @@
+"""All that the default method settles on the sample, before the pass over the rows."""
+
+from dataclasses import dataclass
+
+from causal_core.boost.encoding import Encoding
+from causal_core.boost.sums import Shortlist
+
+
+@dataclass(frozen=True)
+class Profile:
+    """The plan of an analysis.
+
+    Attributes:
+        reasons: Why each untestable series is so.
+        steps: The sample's rows at which a level shifts.
+        searched: The longest lag that was considered, if the lags were chosen; else 0.
+        shortlists: One for each line of a long table; none for a short one.
+    """
+
+    encoding: Encoding
+    reasons: dict[int, str]
+    steps: list[int]
+    searched: int
+    shortlists: tuple[Shortlist, ...] = ()

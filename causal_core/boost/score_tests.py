@@ -1,0 +1,165 @@
+"""The test of each cause: score tests on its views, given a fit that does without it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from causal_core.boost.boosting import boost
+from causal_core.boost.candidates import Candidates, grams_of
+from causal_core.boost.fit import Fit, view_gains
+from causal_core.boost.search import Model
+from causal_core.boost.sources import VALUE
+
+_JOINT_WEIGHT = 0.2
+_WORTH_CHECKING = 0.15
+
+
+@dataclass(frozen=True)
+class Views:
+    """The evidence on each cause. The first fields have a line per block of each cause.
+
+    Attributes:
+        block: Its number among the candidates. A joint block comes once for each of its series.
+        weights: Each view's prior weight.
+        statistics: Each view's chi-square statistic, on ``ranks`` degrees of freedom.
+        gains: What each view takes off the residual sum of squares.
+        grams: The block's cross-products, and ``scores`` its products with the residual.
+        p_value: By series.
+        loss: By series, how much the residual sum of squares grows without it.
+    """
+
+    cause: np.ndarray
+    block: np.ndarray
+    weights: np.ndarray
+    statistics: np.ndarray
+    ranks: np.ndarray
+    gains: np.ndarray
+    grams: np.ndarray
+    scores: np.ndarray
+    p_value: np.ndarray
+    loss: np.ndarray
+
+
+def test_causes(model: Model, line: int, n_series: int) -> Views:
+    """Test every series among the candidates, other than the line's own.
+
+    A view's statistic is the smaller of the classical and the heteroskedasticity-robust one, so
+    the dear robust one is needed only where the classical p-value is small.
+    """
+    full = model.fit
+    candidates = full.products.candidates
+    effect = candidates.design.encoding.lines.series[line]
+    cause, block = _blocks_by_cause(candidates, effect)
+    chosen = list(full.terms)
+    in_fit = {*candidates.series[chosen].tolist(), *candidates.partner[chosen].tolist()}
+    fits = [(_without(model, c), cause == c) for c in sorted(in_fit - {-1, effect})]
+    fits.append((full, ~np.isin(cause, list(in_fit))))
+
+    grams, scores = full.grams[block], full.scores.reshape(-1, full.width)[block]
+    loss = np.zeros(n_series)
+    for fit, own in fits[:-1]:
+        grams[own], scores[own] = (
+            fit.grams[block[own]],
+            fit.scores.reshape(-1, fit.width)[block[own]],
+        )
+        loss[cause[own]] = fit.rss - full.rss
+    gains, ranks = view_gains(grams, scores, full.tolerance)
+    statistics = np.empty_like(gains)
+    for fit, own in fits:
+        statistics[own] = fit.evidence(gains[own], ranks[own])
+    weights = _prior_weights(candidates, cause, block, in_fit)
+    caution = _persistence_factor(model, line, block)[:, None]
+    promising = combine(statistics / caution, ranks, weights, cause, n_series) < _WORTH_CHECKING
+    for fit, own in fits:
+        at = np.flatnonzero(own & promising[cause])
+        if len(at):
+            robust = _robust_grams(model, fit, block[at], grams[at])
+            robust = view_gains(robust, scores[at], fit.tolerance * fit.rss / fit.freedom * 1e-3)[0]
+            statistics[at] = np.minimum(statistics[at], robust)
+    statistics /= caution
+    p_value = combine(statistics, ranks, weights, cause, n_series)
+    return Views(cause, block, weights, statistics, ranks, gains, grams, scores, p_value, loss)
+
+
+def combine(
+    statistics: np.ndarray, ranks: np.ndarray, weights: np.ndarray, cause: np.ndarray, size: int
+) -> np.ndarray:
+    """Each cause's p-value over its views, by the Cauchy combination (Liu and Xie 2020)."""
+    line, place = np.nonzero(weights * ranks)
+    p_values = np.clip(chdtrc(ranks[line, place], statistics[line, place]), 1e-300, 0.9)
+    total = np.bincount(cause[line], weights[line, place] / np.tan(np.pi * p_values), size)
+    return np.where(np.bincount(cause[line], minlength=size), np.arctan2(1, total) / np.pi, 1.0)
+
+
+def _blocks_by_cause(candidates: Candidates, effect: int) -> tuple[np.ndarray, np.ndarray]:
+    first = np.flatnonzero((candidates.series >= 0) & (candidates.series != effect))
+    second = np.flatnonzero(
+        (candidates.partner != candidates.series) & (candidates.partner != effect)
+    )
+    cause = np.concatenate([candidates.series[first], candidates.partner[second]])
+    return cause, np.concatenate([first, second])
+
+
+def _without(model: Model, cause: int) -> Fit:
+    """The fit less the cause's blocks, boosted again so that other series can stand in."""
+    products = model.fit.products
+    others = ~products.candidates.holding(cause)
+    return boost(Fit(products, {b: n for b, n in model.fit.terms.items() if others[b]}), others)
+
+
+def _prior_weights(
+    candidates: Candidates, cause: np.ndarray, block: np.ndarray, in_fit: set[int]
+) -> np.ndarray:
+    """A joint view shares its weight with every pair that the search might have chosen."""
+    weights = candidates.views[block]
+    encoding = candidates.design.encoding
+    if (encoding.sources.width > 1).any():
+        joint = block >= len(candidates.kept)
+        weights[~joint] *= 1 - _JOINT_WEIGHT
+        weights[joint] *= _JOINT_WEIGHT / (len(encoding.sources) * len(encoding.lags) ** 2)
+    return weights
+
+
+def _persistence_factor(model: Model, line: int, block: np.ndarray) -> np.ndarray:
+    """How much too large each block's statistics run when the effect has long memory.
+
+    The slope on its own past is then biased (Kendall 1954), and a cause whose level happens to
+    resemble that past picks up the bias: the spurious regression of one random walk on another.
+    """
+    products = model.fit.products
+    candidates = products.candidates
+    design = candidates.design
+    encoding, blocks = design.encoding, design.blocks
+    memory = float(np.clip(encoding.memory[line], 0, 1 - 3 / len(design.weights)))
+    terms = max(encoding.clock.slow, 1) + len(design.calm.steps)
+    bias = (terms * (1 + memory) + 2 * memory) ** 2 / (len(design.weights) * (1 - memory**2))
+    factor = np.ones(len(candidates))
+    if design.contrasts or bias < 0.05 or encoding.lines.discrete[line]:
+        return factor[block]
+    own = list(model.fixed)[1] * candidates.width
+    firsts = np.arange(len(candidates.kept)) * candidates.width
+    one, past = products.cross(np.array([0, own]))[:, : firsts[-1] + 1]
+    shared = past[firsts] - past[0] * one[firsts] / one[0]
+    spread = products.grams[: len(firsts), 0, 0] - one[firsts] ** 2 / one[0]
+    alike = shared**2 / (spread * (past[own] - past[0] ** 2 / one[0]) + model.fit.tolerance)
+    is_level = encoding.sources.kind[blocks.source[candidates.kept]] == VALUE
+    factor[: len(firsts)] += is_level * 2 * min(bias, 3) * np.minimum(2 * np.abs(alike), 1)
+    return factor[block]
+
+
+def _robust_grams(model: Model, fit: Fit, blocks: np.ndarray, grams: np.ndarray) -> np.ndarray:
+    """The variance of the blocks' scores, from each row's own squared residual (White 1980)."""
+    candidates = fit.products.candidates
+    orthonormal = fit.whitener() @ candidates.read(fit.columns)
+    pulls = (model.target - fit.loads @ orthonormal) * model.weights
+    rows = np.count_nonzero(model.weights) - candidates.design.lost_rows
+    squares = pulls**2 * (fit.products.n**2 / fit.freedom / max(rows, 1))
+    parts = []
+    for at in range(0, len(blocks), 16):
+        columns = (blocks[at : at + 16, None] * fit.width + np.arange(fit.width)).ravel()
+        left = candidates.read(columns)
+        left -= fit.basis[:, columns].T @ orthonormal
+        parts.append(grams_of(left, fit.width, squares))
+    # A rare event may be absent from the sample of a long table, and have no variance there.
+    return np.concatenate(parts) + 1e-3 * fit.rss / fit.freedom * grams

@@ -1,0 +1,93 @@
+"""Seasons: sharp peaks in a line's spectrum."""
+
+import numpy as np
+
+from causal_core.boost.own_past import autoregress
+
+MOST_FREQUENCIES = 32
+_FEWEST_CYCLES = 3.5
+_BAND = 24
+_HARMONIC_RATIO = 7.0
+
+
+def find_frequencies(values: np.ndarray, tick: np.ndarray) -> list[float]:
+    """The frequencies, in cycles a step, at which some line stands far above its neighbourhood."""
+    span = int(tick[-1] - tick[0]) + 1
+    if len(tick) < 48 or span > 16 * len(tick):
+        return []
+    follows = np.r_[False, np.diff(tick) == 1]
+    grid = np.zeros((len(values), span))
+    grid[:, tick - tick[0]] = np.nan_to_num(autoregress(values, follows, 1)[1])
+    size = 2 << span.bit_length()
+    power = np.abs(np.fft.rfft(grid * _taper(span), size)) ** 2 + 1e-300
+    per_cycle = size / span
+    ratio = power / _background(power, int(_BAND * per_cycle))
+    # An exponential tail, widened because the background is a median of only a few values.
+    odds = np.log(span * len(values) / 0.02)
+    limit = odds * (1 + odds / _BAND)
+    best, line = ratio.max(axis=0), ratio.argmax(axis=0)
+    best[: int(_FEWEST_CYCLES * per_cycle)] = 0
+    reach = int(3 * per_cycle)
+    found: list[float] = []
+    most = min(MOST_FREQUENCIES, len(tick) // 20)
+
+    def claim(at: int) -> None:
+        found.append(_summit(power[line[at]], at, reach // 3) / size)
+        best[max(at - reach, 0) : at + reach + 1] = 0
+
+    while len(found) < most and best.max() > limit:
+        claim(int(best.argmax()))
+    # A season that is not a pure sine has overtones, and their places are known.
+    for base in sorted(found):
+        for multiple in range(2, min(int(0.501 / base), 24) + 1):
+            at = min(round(base * multiple * size), len(best) - 1)
+            if len(found) < most and best[at] > _HARMONIC_RATIO + np.log(len(values)):
+                claim(at)
+    return found
+
+
+def merge_frequencies(frequencies: list[float], rows: int) -> tuple[float, ...]:
+    """Drop those that a stretch of ``rows`` cannot tell from an earlier one."""
+    kept: list[float] = []
+    for frequency in frequencies:
+        if all(abs(frequency - other) * rows > 1 for other in kept):
+            kept.append(frequency)
+    return tuple(sorted(kept[:MOST_FREQUENCIES]))
+
+
+def season_terms(tick: np.ndarray, frequencies: tuple[float, ...]) -> np.ndarray:
+    """Sines and cosines, also times time: a season may grow, and its frequency is an estimate."""
+    time = tick - tick.mean()
+    angles = 2 * np.pi * np.outer(frequencies, time)
+    waves = np.vstack([np.sin(angles), np.cos(angles)])
+    return np.vstack([waves, waves * (time / max(time[-1], 1))])
+
+
+def _taper(span: int) -> np.ndarray:
+    """Flat in the middle half, which keeps a strong peak from leaking and a weak one in sight."""
+    edge = np.minimum(np.arange(span) + 0.5, np.arange(span)[::-1] + 0.5) / (span / 4)
+    return np.sin(np.pi / 2 * np.minimum(edge, 1)) ** 2
+
+
+def _background(power: np.ndarray, band: int) -> np.ndarray:
+    """The mean power round each frequency, from the medians of bands."""
+    band = min(band, power.shape[1])
+    count = power.shape[1] // band
+    thinned = np.sort(power[:, : count * band].reshape(len(power), count, band)[:, :, ::2], axis=2)
+    medians = thinned[:, :, thinned.shape[2] // 2] / np.log(2)
+    place = np.clip((np.arange(power.shape[1]) + 0.5) / band - 0.5, 0, count - 1)
+    below = place.astype(np.int64)
+    above = np.minimum(below + 1, count - 1)
+    return medians[:, below] + (medians[:, above] - medians[:, below]) * (place - below)
+
+
+def _summit(power: np.ndarray, near: int, reach: int) -> float:
+    """The top of the peak, by a parabola through its highest three points."""
+    first = max(near - reach, 1)
+    at = first + int(power[first : near + reach + 1].argmax())
+    if at >= len(power) - 1:
+        return float(at)
+    before, top, after = np.log(power[at - 1 : at + 2])
+    return at + float(
+        np.clip(0.5 * (before - after) / min(before - 2 * top + after, -1e-12), -1, 1)
+    )

@@ -1,0 +1,192 @@
+"""The default method, stage by stage."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from causal_core.boost.blocks import lay_out_blocks
+from causal_core.boost.design import Design
+from causal_core.boost.encoding import Calm, calm_rows, plan_encoding
+from causal_core.boost.finding import Finding, blank_finding, describe, pool_levels
+from causal_core.boost.lags import choose_lags, lags_to_search
+from causal_core.boost.lines import plan_lines
+from causal_core.boost.merging import merge_findings
+from causal_core.boost.profile import Profile
+from causal_core.boost.screening import FEWEST_VALUES, find_empty, find_redundant
+from causal_core.boost.search import Model, fit_products, search
+from causal_core.boost.sums import SumPlan, shortlist
+from causal_core.errors import InputError
+from causal_core.graph import Graph
+from causal_core.method import Method, Sums, chunk_rows, with_lead
+from causal_core.notes import list_names
+from causal_core.settings import Settings
+from causal_core.tables.rows import Layout, Rows, Span
+from causal_core.threads import one_blas_thread, thread_map
+
+_TILE = 8192
+_MOST_HELD = 32768
+_MOST_CELLS = 5e6
+_THREADS_PAY = 2e4
+
+
+class Boost(Method[Profile, Finding]):
+    """`boost`, and `linear`, which is the same with straight lines only.
+
+    A short table is its own sample, and needs no sums. On a long one the sample draws up each
+    effect's shortlist, and the test is made on the sums of all rows.
+    """
+
+    version = 1
+    profile_type = Profile
+    finding_type = Finding
+
+    def __init__(self, layout: Layout, settings: Settings) -> None:
+        super().__init__(layout, settings)
+        self._smooth = settings.method == "boost"
+        self._reach = 1 if settings.max_lag == "auto" else settings.max_lag
+        _check_rows(layout.n_rows - self._reach * layout.n_runs, layout, self._reach)
+        self._most_held = int(np.clip(_MOST_CELLS / len(layout.columns), 4096, _MOST_HELD))
+        self._is_long = layout.n_rows > self._most_held
+        self._tile = layout.n_rows
+        if self._is_long:
+            self._tile = min(_TILE, chunk_rows(len(layout.columns)))
+        self._held: tuple[Rows, Calm] | None = None
+
+    def sample_spans(self) -> list[Span]:
+        """Whole tiles from the first rows to the last, and more of them from a longer table."""
+        n, tile = self.layout.n_rows, self._tile
+        count = max(min(max(n // (24 * tile), 2), 2 * self._most_held // tile, n // tile), 1)
+        starts = np.linspace(0, n - tile, count).astype(np.int64).tolist()
+        return [Span(start, start + tile) for start in starts]
+
+    def profile(self, sample: Rows) -> Profile:
+        with one_blas_thread():
+            return self._profile(sample)
+
+    def needs_sums(self, profile: Profile) -> bool:
+        return bool(profile.shortlists)
+
+    def gather(self, profile: Profile, rows: Rows, chunk: Span) -> Sums:
+        return _sum_plan(profile).gather(rows, chunk.start - with_lead(chunk).start)
+
+    def count_lists(self, profile: Profile, effect: int) -> int:
+        return len(self.layout.columns) - 1
+
+    def examine(
+        self, profile: Profile, sample: Rows, sums: Sums, effects: Sequence[int]
+    ) -> Iterator[Finding]:
+        with one_blas_thread():
+            design = self._design(profile, sample)
+        plan = _sum_plan(profile) if profile.shortlists else None
+
+        def examine_line(line: int) -> Finding:
+            if plan is None:
+                return describe(self._search(design, line), line, len(self.layout.columns))
+            return self._examine_sums(profile, design, plan, sums, line)
+
+        def examine_effect(effect: int) -> Finding:
+            lines = np.flatnonzero(profile.encoding.lines.series == effect).tolist()
+            reason = profile.reasons.get(effect, "")
+            if lines and not self._has_rows(design, lines[0]):
+                reason = "has too few values with enough history"
+            if reason:
+                size = len(self.layout.columns), len(profile.encoding.lags), design.blocks.width
+                return blank_finding(*size, reason)
+            return pool_levels([examine_line(line) for line in lines])
+
+        if sample.values.size < _THREADS_PAY:
+            with one_blas_thread():
+                yield from map(examine_effect, effects)
+        else:
+            yield from thread_map(examine_effect, effects)
+
+    def merge(self, profile: Profile, findings: Sequence[Finding]) -> Graph:
+        with one_blas_thread():
+            return merge_findings(self.layout, self.settings, self.effects, profile, findings)
+
+    def _profile(self, sample: Rows) -> Profile:
+        layout = self.layout
+        _check_rows(int(sample.has_history(self._reach).sum()), layout, self._reach)
+        reasons = find_empty(layout, sample)
+        usable = [i for i in range(len(layout.columns)) if i not in reasons]
+        if usable:
+            lines = plan_lines(layout.columns, sample.values, usable)
+            reasons |= find_redundant(layout, lines, lines.read(sample.values), sample)
+        if len(reasons) == len(layout.columns):
+            causes = [f"{layout.names[i]} {reason}" for i, reason in sorted(reasons.items())]
+            raise InputError(f"No series can be tested: {list_names(causes, 4)}.")
+        lines = lines.take(~np.isin(lines.series, list(reasons)))
+        encoding, calm = plan_encoding(lines, sample, self._tile, self._smooth)
+        self._held = sample, calm
+        searched, lags = 0, tuple(range(1, self._reach + 1))
+        if self.settings.max_lag == "auto":
+            searched = lags_to_search(calm)
+            lags = choose_lags(calm, searched)
+        profile = Profile(replace(encoding, lags=lags), reasons, calm.steps, searched)
+        if not self._is_long:
+            return profile
+        design = self._design(profile, sample)
+        lists = thread_map(
+            lambda line: shortlist(self._search(design, line), line, self._allowed(design, line)),
+            [line for line in range(len(lines)) if self._has_rows(design, line)],
+        )
+        return replace(profile, shortlists=tuple(lists))
+
+    def _design(self, profile: Profile, sample: Rows) -> Design:
+        encoding = profile.encoding
+        if self._held and self._held[0] is sample:
+            calm = self._held[1]
+        else:
+            calm = calm_rows(encoding, sample, self._tile, profile.steps)
+        return Design(encoding, lay_out_blocks(encoding.sources, encoding.lags), calm)
+
+    def _has_rows(self, design: Design, line: int) -> bool:
+        weights = design.weights_for(line, np.empty(0, np.int64))
+        return bool(weights.sum() - design.lost_rows >= _fewest_rows(1))
+
+    def _allowed(self, design: Design, line: int) -> np.ndarray:
+        """The design's blocks, less those of causes that are forbidden for this line."""
+        names = self.layout.names
+        effect = names[design.encoding.lines.series[line]]
+        barred = [c for c, e in self.settings.forbidden if e == effect and c != effect]
+        return ~np.isin(design.blocks.series, [names.index(cause) for cause in barred])
+
+    def _search(self, design: Design, line: int) -> Model:
+        return search(design, line, self._allowed(design, line), self._smooth, not self._is_long)
+
+    def _examine_sums(
+        self, profile: Profile, design: Design, plan: SumPlan, sums: Sums, line: int
+    ) -> Finding:
+        """The test on all rows. A series off the shortlist keeps its result on the sample."""
+        n_series = len(self.layout.columns)
+        index = [each.line for each in profile.shortlists].index(line)
+        listed = profile.shortlists[index]
+        target, weights = (
+            design.targets(np.array([line]))[0],
+            design.weights_for(line, listed.needed),
+        )
+        fit, own_rss, fixed = fit_products(plan.products(sums, index, design), line)
+        found = describe(Model(fit, own_rss, fixed, target, weights, listed.needed), line, n_series)
+        if len(listed.kept) == self._allowed(design, line).sum():
+            return found
+        on_sample = describe(self._search(design, line), line, n_series)
+        return found.overlay(on_sample, np.isnan(found.p_value))
+
+
+def _sum_plan(profile: Profile) -> SumPlan:
+    encoding = profile.encoding
+    return SumPlan(encoding, lay_out_blocks(encoding.sources, encoding.lags), profile.shortlists)
+
+
+def _fewest_rows(lag: int) -> int:
+    return FEWEST_VALUES + 2 * lag
+
+
+def _check_rows(usable: int, layout: Layout, lag: int) -> None:
+    if usable < _fewest_rows(lag):
+        remedy = "give more rows" + (" or a smaller maximum lag" if lag > 1 else "")
+        raise InputError(
+            f"Too few rows for a lag of {lag}: {max(usable, 0)} of the {layout.n_rows:,} have that "
+            f"much unbroken history and {_fewest_rows(lag)} are needed; {remedy}."
+        )

@@ -1,0 +1,111 @@
+"""Level shifts: places where a line moves to a new level, given its own past and a slope."""
+
+import numpy as np
+from numba import njit
+
+_EVIDENCE = 36.0
+_SHORTEST_SIDE = 15
+_SHORTEST_WINDOW = 120
+
+
+def find_steps(values: np.ndarray) -> list[int]:
+    """The rows at which a new level starts in some line, in order.
+
+    The whole is searched, then overlapping halves, quarters and so on, since a shift and a later
+    return hide each other from a search of the whole.
+    """
+    n = values.shape[1]
+    windows, size = [], n
+    while size >= min(_SHORTEST_WINDOW, max(n, 4 * _SHORTEST_SIDE)) and size >= n // 8:
+        starts = np.linspace(0, n - size, round(2 * n / size) - 1).astype(np.int64)
+        windows += [(start, start + size) for start in starts.tolist()]
+        size //= 2
+    lines = np.nan_to_num(values) if not np.isnan(values).any() else _carry_forward(values)
+    steps: list[int] = []
+    needed = _EVIDENCE + 2 * np.log(len(values))
+    found = [(*_best_step(lines, start, stop), start, stop) for start, stop in windows]
+    while found and len(steps) < n // 60 + 1:
+        evidence, at, _, _ = max(found)
+        if evidence < needed:
+            break
+        steps.append(at)
+        split = [(start, stop) for _, _, start, stop in found if start <= at < stop]
+        found = [window for window in found if not window[2] <= at < window[3]]
+        sides = {side for start, stop in split for side in ((start, at), (at, stop))}
+        found += [(*_best_step(lines, start, stop), start, stop) for start, stop in sides]
+    return sorted(steps)
+
+
+def _carry_forward(values: np.ndarray) -> np.ndarray:
+    seen = ~np.isnan(values)
+    last = np.maximum.accumulate(np.where(seen, np.arange(values.shape[1]), 0), axis=1)
+    last = np.maximum(last, seen.argmax(axis=1)[:, None])
+    return np.nan_to_num(np.take_along_axis(values, last, axis=1))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _best_step(lines: np.ndarray, start: int, stop: int) -> tuple[float, int]:
+    """The largest F statistic of a step in rows ``start`` to ``stop`` of any line, and its row.
+
+    Each value is regressed on a constant, time and the value before. The row of the jump itself is
+    left out, so that an outlier is no step, and the jump must be sudden, so that a bend is none.
+    """
+    best, best_row = 0.0, start
+    n = stop - start - 1
+    if n < 2 * _SHORTEST_SIDE + 2:
+        return best, best_row
+    middle, spread = (n - 1) / 2, n * (n * n - 1) / 12
+    for i in range(len(lines)):
+        past, now = lines[i, start : stop - 1], lines[i, start + 1 : stop]
+        past_mean = now_mean = past_slope = now_slope = 0.0
+        for t in range(n):
+            past_mean += past[t] / n
+            now_mean += now[t] / n
+            past_slope += past[t] * (t - middle)
+            now_slope += now[t] * (t - middle)
+        past_slope, now_slope = past_slope / spread, now_slope / spread
+        xx = xy = yy = 0.0
+        for t in range(n):
+            x = past[t] - past_mean - past_slope * (t - middle)
+            y = now[t] - now_mean - now_slope * (t - middle)
+            xx, xy, yy = xx + x * x, xy + x * y, yy + y * y
+        if xx < 1e-12 * n or yy - xy * xy / xx < 1e-12 * n:
+            continue
+        memory, rss = xy / xx, yy - xy * xy / xx
+        per_n, per_spread, per_xx = 1 / n, 1 / spread, 1 / xx
+        top, top_row, top_size = 0.0, 0, 0.0
+        sum_time = sum_x = sum_r = 0.0
+        for t in range(n - _SHORTEST_SIDE):
+            time = t - middle
+            x = past[t] - past_mean - past_slope * time
+            r = now[t] - now_mean - now_slope * time - memory * x
+            if t >= _SHORTEST_SIDE:
+                # The step is the rows before t; the impulse is row t.
+                impulse = 1 - per_n - time * time * per_spread - x * x * per_xx
+                shared = -t * per_n - sum_time * time * per_spread - sum_x * x * per_xx
+                step = t - t * t * per_n - sum_time**2 * per_spread - sum_x**2 * per_xx
+                norm = step * impulse - shared * shared
+                score = sum_r * impulse - shared * r
+                if norm > 1e-9 and impulse > 1e-9:
+                    # With the impulse's gain added, the true row of a jump beats its neighbours.
+                    gain = score * score / (norm * impulse)
+                    both = gain + min(r * r / impulse, gain)
+                    if both > top:
+                        top, top_row = both, t
+                        top_size = n * gain / max(rss - gain - r * r / impulse, 1e-12 * n)
+            sum_time, sum_x, sum_r = sum_time + time, sum_x + x, sum_r + r
+        if top_size > best and _is_sudden(now, top_row):
+            best, best_row = top_size, start + 1 + top_row
+    return best, best_row
+
+
+@njit(cache=True, nogil=True)
+def _is_sudden(line: np.ndarray, row: int) -> bool:
+    """Whether the levels either side of ``row`` differ by more than they move within each side."""
+    before = after = squares = 0.0
+    for t in range(_SHORTEST_SIDE):
+        before += line[row - 1 - t] / _SHORTEST_SIDE
+        after += line[row + t] / _SHORTEST_SIDE
+    for t in range(_SHORTEST_SIDE):
+        squares += (line[row - 1 - t] - before) ** 2 + (line[row + t] - after) ** 2
+    return (after - before) ** 2 > squares / (2 * _SHORTEST_SIDE)

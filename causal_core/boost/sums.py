@@ -1,0 +1,117 @@
+"""The one pass over a long table: cross-products, which add up over chunks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_core.boost.blocks import Blocks
+from causal_core.boost.candidates import Candidates, SummedProducts
+from causal_core.boost.design import Design
+from causal_core.boost.encoding import Encoding, calm_rows
+from causal_core.boost.kernels import copy_columns
+from causal_core.boost.search import Model
+from causal_core.method import Sums, add_sums
+from causal_core.tables.rows import Rows, Span
+from causal_core.threads import thread_map
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """The blocks and pairs that the sample leaves one line to choose from."""
+
+    line: int
+    kept: np.ndarray
+    pairs: np.ndarray
+    needed: np.ndarray
+
+
+def shortlist(model: Model, line: int, allowed: np.ndarray) -> Shortlist:
+    """Every block if they are few. Else the series in the fit, then those nearest to it."""
+    fit = model.fit
+    candidates = fit.products.candidates
+    blocks, plain = candidates.design.blocks, len(candidates.kept)
+    n_series = blocks.series.max() + 1
+    gains, ranks = fit.gains()
+    promise = np.full(n_series, -np.inf)
+    merit = (fit.evidence(gains, ranks) - 3 * ranks)[1:plain].max(axis=1)
+    np.maximum.at(promise, candidates.series[1:plain], merit)
+    chosen = list(fit.terms)[1:]
+    promise[candidates.series[chosen]] = promise[candidates.partner[chosen]] = np.inf
+    # The sums of all lines together should stay near 16 MB.
+    room = np.sqrt(2e6 / n_series) / (blocks.width * len(blocks.series) / n_series)
+    count = max(int(room), np.count_nonzero(promise == np.inf))
+    listed = np.isin(blocks.series, np.r_[-1, np.argsort(-promise, kind="stable")[:count]])
+    pairs = candidates.pairs[listed[candidates.pairs].all(axis=1)]
+    return Shortlist(line, np.flatnonzero(listed & allowed), pairs, model.needed)
+
+
+class SumPlan:
+    """Which distinct columns the shortlists need, and where each list's columns are among them.
+
+    Lists with much in common share one matrix, and each keeps only the sums of the rows that it
+    must leave out. Otherwise each has its own.
+    """
+
+    def __init__(self, encoding: Encoding, blocks: Blocks, lists: tuple[Shortlist, ...]) -> None:
+        self._encoding, self._blocks, self._lists = encoding, blocks, lists
+        width = blocks.width
+        code = np.where(blocks.feature < 0, -1, blocks.feature * 1024 + blocks.shift)
+        kept = np.unique(np.concatenate([each.kept for each in lists]))
+        codes, first = np.unique(code[kept], return_index=True)
+        codes, first = codes[codes >= 0], first[codes >= 0]
+        self._plain = kept[first // width], first % width
+        self._pairs = np.unique(np.vstack([each.pairs for each in lists]), axis=0)
+        self._lines = np.array([each.line for each in lists])
+        pair_at = {
+            tuple(pair): len(codes) + width * i for i, pair in enumerate(self._pairs.tolist())
+        }
+        targets_at = len(codes) + width * len(self._pairs)
+        self._size = targets_at + len(lists)
+        self._places, self._distinct = [], []
+        for i, each in enumerate(lists):
+            own = code[each.kept].ravel()
+            plain = np.where(own < 0, -1, np.searchsorted(codes, own))
+            joints = [pair_at[tuple(pair)] + np.arange(width) for pair in each.pairs.tolist()]
+            places = np.concatenate([plain, *joints, [targets_at + i]])
+            self._places.append(places)
+            self._distinct.append(np.unique(places[places >= 0]))
+        self._shared = self._size**2 <= sum(len(distinct) ** 2 for distinct in self._distinct)
+
+    def gather(self, rows: Rows, lead: int) -> Sums:
+        """The sums of ``rows`` after the first ``lead``, tile by tile."""
+        tile, reach = self._encoding.tile, max(self._encoding.lags)
+        spans = [Span(max(at - reach, 0), at + tile) for at in range(lead, len(rows), tile)]
+        return add_sums(thread_map(lambda span: self._gather_tile(rows.cut(span)), spans))
+
+    def products(self, sums: Sums, index: int, design: Design) -> SummedProducts:
+        """One list's products over the whole table. ``design`` holds the sample."""
+        each, places, distinct = self._lists[index], self._places[index], self._distinct[index]
+        matrix = sums.get(f"own {index}", np.zeros((len(distinct), len(distinct))))
+        if self._shared:
+            matrix = sums["all"][np.ix_(distinct, distinct)] - matrix
+        at, live = np.searchsorted(distinct, places), places >= 0
+        matrix = matrix[np.ix_(at, at)] * np.outer(live, live)
+        return SummedProducts(
+            Candidates(design, each.kept, each.pairs), matrix, sums["rows"][index]
+        )
+
+    def _gather_tile(self, rows: Rows) -> Sums:
+        if len(rows) <= max(self._encoding.lags):
+            return {}
+        design = Design(self._encoding, self._blocks, calm_rows(self._encoding, rows, len(rows)))
+        usable, n_plain = design.weights, len(self._plain[0])
+        columns = np.empty((self._size, len(usable)))
+        copy_columns(design.flat, design.starts[self._plain], usable, columns)
+        columns[n_plain : -len(self._lines)] = design.joint_columns(self._pairs) * usable
+        columns[-len(self._lines) :] = design.targets(self._lines) * usable
+        sums = {"rows": np.empty(len(self._lists))}
+        if self._shared:
+            sums["all"] = columns @ columns.T
+        for i, (each, distinct) in enumerate(zip(self._lists, self._distinct, strict=True)):
+            weights = design.weights_for(each.line, each.needed)
+            sums["rows"][i] = max(weights.sum() - design.lost_rows, 0)
+            if weights is not usable or not self._shared:
+                at = np.flatnonzero(usable - weights if self._shared else weights)
+                part = columns[:, at][distinct] if self._shared else columns[distinct][:, at]
+                sums[f"own {i}"] = part @ part.T
+        return sums
