@@ -1,5 +1,6 @@
 """The folder of files that a run leaves behind, and reading a result back."""
 
+import json
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
@@ -58,11 +59,18 @@ def write_results(
     source = PurePosixPath(str(run.get("input", "")).partition("?")[0]).name
     files[REPORT] = render_report(graph, truth, source).encode()
     files[ARCHIVE] = pack_graph(graph)
-    files[RUN] = json_bytes(_describe_run(graph, run, truth))
-    # A file by one of these names is only ours to remove if an earlier run wrote here.
-    fs, earlier = url_to_fs(join_url(out_url, ARCHIVE))
-    stale = dict.fromkeys(_OPTIONAL) if fs.exists(earlier) else {}
+    files[RUN] = json_bytes(_describe_run(graph, run, truth) | {"files": [*files, RUN]})
+    stale = dict.fromkeys(_written_earlier(out_url).intersection(_OPTIONAL) - set(files))
     write_together({join_url(out_url, name): content for name, content in (stale | files).items()})
+
+
+def _written_earlier(out_url: str) -> set[str]:
+    """The files that the last run here wrote. Any other is the user's own."""
+    fs, path = url_to_fs(join_url(out_url, RUN))
+    try:
+        return set(json.loads(fs.cat_file(path))["files"])
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return set()
 
 
 def _describe_run(
