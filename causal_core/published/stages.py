@@ -164,7 +164,7 @@ class Gbc(LaggedMethod[GbcFinding]):
             f"An edge stands if any order of the conditions reaches {rule}; alpha plays no part. "
             "These p-values are not error rates: indirect causes can pass, the more so with more "
             "rows or a higher threshold.",
-            level="warning" if options.threshold else "info",
+            level="warning",
         )
         needed = self._f_test(n_rows).share_needed()
         most = options.rate * (2 - options.rate) if options.stage_error == "shrunk" else 1

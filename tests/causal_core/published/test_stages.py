@@ -170,7 +170,7 @@ def test_a_warning_says_when_p_0_is_out_of_reach(rows, options, words):
 def test_a_threshold_lets_short_tables_pass():
     graph = discover(chain(1_000), method="gbc-linear", threshold=1e-40)
     assert edge_set(graph) == {("a", "b"), ("b", "c")}
-    assert note(graph, "rule").level == "warning"
+    assert "p ≤ 1e-40" in note(graph, "rule").text
 
 
 @pytest.mark.parametrize(
