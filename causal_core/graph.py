@@ -57,7 +57,8 @@ class Graph:
         lag_profiles: For each significant pair, the strength of each lag alone.
         curves: For each significant pair, the fitted change in the effect (``response``) against
             the cause at its main lag (``x``), in their own units. ``level`` names the category
-            of a categorical cause, and is "" otherwise.
+            of a categorical cause, and is "" otherwise. Where there is a column ``change`` and it
+            is true, ``x`` is the cause's change from the step before.
         same_time: Links within one time step, with `SAME_TIME_COLUMNS`; None unless asked for.
         stages: The error after each stage of each test list; only from the published methods.
     """

@@ -26,7 +26,7 @@ MOST_BOXES = 120
 MOST_ARROWS = 250
 _MOST_LONE_BOXES = 24
 _MOST_LABELS = 24
-_MARGIN = 14 + 14j
+_MARGIN = 44 + 14j
 
 
 class Link(NamedTuple):
@@ -109,6 +109,7 @@ def draw_graph(graph: Graph) -> Drawing:
     if labelled:
         arrows = _label_arrows(arrows, boxes)
     corners = [*bounds(centres, sizes), *(arrow.route.point(0.5) for arrow in arrows)]
+    corners += [arrow.label_at for arrow in arrows if arrow.label_at is not None]
     low, high = bounds(np.array(corners), 2 * _MARGIN)
     return Drawing(boxes, arrows, low, high - low, _caption(len(links), len(all_links), len(lone)))
 
@@ -116,6 +117,10 @@ def draw_graph(graph: Graph) -> Drawing:
 def text_width(text: str, font_size: float) -> float:
     """A generous guess at the width of text in a sans-serif font."""
     return font_size * sum(map(_letter_width, text))
+
+
+def label_size(label: str) -> complex:
+    return complex(text_width(label, LABEL_FONT_SIZE) + 2, LABEL_FONT_SIZE + 4)
 
 
 def _letter_width(letter: str) -> float:
@@ -175,13 +180,14 @@ def _label_arrows(arrows: list[Arrow], boxes: list[Box]) -> list[Arrow]:
 
 def _place_label(route: Route, label: str, obstacles: list[tuple[complex, complex]]) -> complex:
     """The spot by an arrow that covers least of the ``obstacles``, which the label then joins."""
-    size = complex(text_width(label, LABEL_FONT_SIZE) + 4, LABEL_FONT_SIZE + 6)
+    size = label_size(label)
     centres, sizes = np.array(obstacles).T
     spots = np.array([route.point(share) for share in (0.5, 0.38, 0.62, 0.26, 0.74, 0.16, 0.84)])
     # A label on a flat arrow would hide most of it, so it goes above or below.
     step = route.end - route.start
-    if abs(step.imag) < 0.3 * abs(step.real):
-        spots = np.concatenate([spots - 12j, spots + 12j, spots - 24j])
+    if abs(step.imag) < 0.45 * abs(step.real):
+        lift = 1j * (size.imag + size.real * abs(step.imag / step.real) + 3) / 2
+        spots = np.concatenate([spots - lift, spots + lift])
     gaps, needed = spots[:, None] - centres, (sizes + size) / 2
     across = np.maximum(needed.real - np.abs(gaps.real), 0)
     down = np.maximum(needed.imag - np.abs(gaps.imag), 0)

@@ -10,7 +10,7 @@ from causal_core.data.report.charts import Chart, lag_chart, response_chart
 from causal_core.data.report.drawing import draw_graph
 from causal_core.data.report.matrix import strength_matrix
 from causal_core.data.report.rendering import render
-from causal_core.data.report.wording import same_time_links
+from causal_core.data.report.wording import Contrast, contrast, same_time_links
 from causal_core.graph import Graph
 from causal_core.metrics import evaluate, in_truth
 from causal_core.notes import list_names
@@ -27,6 +27,8 @@ class Card(NamedTuple):
     edge: Any
     lags: Chart | None
     response: Chart | None
+    contrast: Contrast | None
+    by_change: bool
 
 
 class Reason(NamedTuple):
@@ -77,9 +79,10 @@ def _cards(graph: Graph, edges: pd.DataFrame) -> list[Card]:
     for edge in edges.itertuples():
         pair = (edge.cause, edge.effect)
         lags = lag_chart(profiles[pair], edge.lag, graph.max_lag) if pair in profiles else None
-        response = response_chart(curves[pair]) if pair in curves else None
-        if lags or response:
-            cards.append(Card(edge, lags, response))
+        curve = curves.get(pair, graph.curves.head(0))
+        if (response := response_chart(curve)) or lags:
+            by_change = any(curve.get("change", ()))
+            cards.append(Card(edge, lags, response, contrast(curve), by_change))
     return cards
 
 

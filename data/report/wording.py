@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from causal_core.graph import Graph
@@ -16,6 +17,14 @@ class SameTimeLink(NamedTuple):
     strength: float
     q_value: float
     score: float
+
+
+class Contrast(NamedTuple):
+    """The effect is higher by ``size`` at one value of the cause than at another."""
+
+    size: str
+    highest_at: str
+    lowest_at: str
 
 
 def count(number: int, noun: str) -> str:
@@ -34,6 +43,11 @@ def probability(value: float) -> str:
     return "<0.0001" if value < 0.0001 else f"{value:.2g}"
 
 
+def amount(value: float, digits: int) -> str:
+    """A number to a few significant digits, with an exponent only if it is huge or tiny."""
+    return f"{float(f'{value:.{digits}g}'):,.12g}"
+
+
 def one_line(text: str) -> str:
     """Text without line breaks or control characters, which a terminal would obey."""
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())
@@ -49,6 +63,19 @@ def shorten(name: str, most: int) -> str:
 def delay(pair: Any) -> str:
     """The lag of a row of `Graph.tests`, in time units where they are known."""
     return pair.lag_time or (count(pair.lag, "step") if pair.lag else "")
+
+
+def contrast(curve: pd.DataFrame) -> Contrast | None:
+    """The ends of a response curve's range; None if it is flat."""
+    response = curve["response"].dropna().to_numpy()
+    if not len(response) or not np.ptp(response):
+        return None
+    ends = curve.iloc[[curve["response"].argmax(), curve["response"].argmin()]]
+    # Enough digits to tell apart values that are close together and far from zero.
+    spread = np.ptp(curve["x"].to_numpy()) or 1.0
+    digits = 2 + int(np.clip(np.log10(curve["x"].abs().max() / spread + 1).round(), 0, 9))
+    highest, lowest = (end.level or amount(end.x, digits) for end in ends.itertuples())
+    return Contrast(amount(np.ptp(response), 2), highest, lowest)
 
 
 def headline(graph: Graph) -> str:

@@ -30,6 +30,16 @@ def test_links_are_put_in_words_with_time_units():
     assert "pumps drives power, 15 minutes later, together with another series." in text
 
 
+def test_a_curve_is_put_in_the_series_own_units():
+    graph = full_graph(NAMES)
+    assert "With rain at rain 20 rather than rain 0, river is about 1.9 higher." in words(graph)
+    assert "With river at 2 rather than -2, pumps is about 1.9 higher." in words(graph)
+    graph.curves["change"] = graph.curves["cause"] == "river"
+    assert "With river changing by 2 rather than -2," in words(graph)
+    graph.curves["x"] += 101_325
+    assert "101,327 rather than 101,323," in words(graph)
+
+
 def test_warnings_come_before_the_findings_and_other_notes_after():
     text = words(full_graph(NAMES))
     assert text.index("Too few rows") < text.index("Higher rain") < text.index("2 gaps")
