@@ -54,4 +54,5 @@ def _bars(ax: Axes, timings: pd.DataFrame, varied: str) -> None:
     places = pd.RangeIndex(len(table))
     for levels, shift, colour in ((1, -0.2, "#999999"), (2, 0.2, "#0072b2")):
         ax.bar(places + shift, table[levels], 0.4, color=colour, label=_LEVELS[levels])
-    ax.set_xticks(places, [f"{method}\n{rows:,} rows" for rows, method in table.index])
+    ax.set_xticks(places, [f"{method}\n{rows:,}" for rows, method in table.index])
+    ax.set_xlabel("method and rows")

@@ -70,29 +70,32 @@ class Stopwatch:
         self._engine = engine
         self._afresh = afresh
         self._timed: set[Timed] = set()
-        self._warm: set[tuple[str, bool]] = set()
+        self._warm: set[tuple[str, int | None]] = set()
         self._spark_is_up = False
         plumbing = code_digest("causal_core.data", "causal_core.tasks", "causal_core.flows")
         self._key = partial(content_key, "timing", platform.node(), method_code(), plumbing)
 
     def measure(self, jobs: list[Timed]) -> pd.DataFrame:
-        for job in jobs:
-            stale = self._afresh and job not in self._timed
-            if stale or not self._store.has(self._key(job)):
-                self._warm_up(job)
-                say(f"Timing {job}...")
-                self._store.put(self._key(job), self._engine.run("timing", _time, job))
-                self._timed.add(job)
+        due = list(filter(self._is_due, jobs))
+        for job in due:
+            self._warm_up(job)
+        for job in due:
+            say(f"Timing {job}...")
+            self._store.put(self._key(job), self._engine.run("timing", _time, job))
+            self._timed.add(job)
         seconds = [self._store.need(self._key(job), float) for job in jobs]
         table = pd.DataFrame(map(asdict, jobs)).drop(columns="targets")
         return table.astype({"levels": "Int64"}).assign(seconds=seconds)
+
+    def _is_due(self, job: Timed) -> bool:
+        return (self._afresh and job not in self._timed) or not self._store.has(self._key(job))
 
     def _warm_up(self, job: Timed) -> None:
         """Keep imports, compilation and Spark's start out of the times."""
         if job.levels and not self._spark_is_up:
             spark = self._engine.enter_context(open_engine(_engine_options(job)))
             self._spark_is_up = spark.slots > 0
-        if (kind := (job.method, bool(job.levels))) not in self._warm:
+        if (kind := (job.method, job.levels)) not in self._warm:
             say(f"Warming up {job.method}{' on MLlib' if job.levels else ''}...")
             # Only a table of more rows than cells reaches all of the trees' kernels.
             rows = min(job.rows, _WARM_UP_ROWS if job.levels else 10 * _WARM_UP_ROWS)

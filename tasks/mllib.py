@@ -7,7 +7,7 @@ the library's.
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -47,17 +47,19 @@ def examine_on_mllib(
     """
     model = method.regress(profile, sums)
     table = _lag_frame(spark, profile, read, _partitions(spark, method)).cache()
+    booster = method.booster(model, MllibLearner(method, profile, model.moments, table))
+    stages = SharedStages(booster)
+    run = partial(booster.run, errors_of=stages.errors_of)
     pool = ThreadPoolExecutor(pool_size)
     try:
         table.count()
-        booster = method.booster(model, MllibLearner(method, profile, model.moments, table))
-        run = partial(booster.run, errors_of=SharedStages(booster).errors_of)
         jobs = [[pool.submit(run, lists) for lists in _jobs(method, each)] for each in effects]
         for effect, futures in zip(effects, jobs, strict=True):
             outcomes = sorted(outcome for future in futures for outcome in future.result())
             yield method.conclude(model, sample, effect, outcomes)
     finally:
-        pool.shutdown(cancel_futures=True)
+        stages.abandoned = True
+        pool.shutdown(wait=False, cancel_futures=True)
         table.unpersist()
 
 
@@ -104,6 +106,7 @@ class SharedStages:
     """Stages by prefix, for many threads: the first to need one fits it while the others wait."""
 
     def __init__(self, booster: Booster) -> None:
+        self.abandoned = False
         self._booster = booster
         self._stages: dict[TestList, Stage] = {}
         self._locks: dict[TestList, threading.Lock] = {}
@@ -113,6 +116,8 @@ class SharedStages:
 
     def _stage(self, prefix: TestList) -> Stage:
         with self._locks.setdefault(prefix, threading.Lock()):
+            if self.abandoned:
+                raise CancelledError
             if prefix not in self._stages:
                 before = self._stages.get(prefix[:-1])
                 self._stages[prefix] = self._booster.next_stage(before, prefix)

@@ -49,7 +49,7 @@ class Autoregression:
         self.moments = moments
         lagged = slice(design.n_lagged)
         self._inverse, aliased, rank = invert(moments.covariance[lagged, lagged])
-        self.aliased = aliased.reshape(-1, design.lag).any(axis=1)
+        self.aliased = np.asarray(aliased.reshape(-1, design.lag).any(axis=1))
         self.spare_rows = moments.n_rows - rank - 1
         blocks = map(design.lags_of, range(len(design.series)))
         self._partial = np.array([invert(self._inverse[lags, lags])[0] for lags in blocks])

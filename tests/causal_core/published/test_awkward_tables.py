@@ -83,11 +83,11 @@ def test_an_unusable_series_is_untestable_and_changes_no_other_pair(method, fram
 
 
 def test_a_binary_cause_is_found(method, frame):
-    frame["a"] = np.where(frame["d"] > 0, "on", "off")
-    frame["c"] += 5 * (frame.pop("d").shift(fill_value=0) > 0)
-    graph = discover(frame, 2, method=method)
-    assert ("a", "c") in edge_set(graph)
-    curve = graph.curves.query("cause == 'a' and effect == 'c'").set_index("level")["response"]
+    frame["a"] += 5 * (frame["d"].shift(fill_value=0) > 0)
+    frame["d"] = np.where(frame["d"] > 0, "on", "off")
+    graph = discover(frame[["a", "d"]], 2, method=method)
+    assert edge_set(graph) == {("d", "a")}
+    curve = graph.curves.set_index("level")["response"]
     assert curve["on"] - curve["off"] == pytest.approx(5, abs=0.2)
 
 
