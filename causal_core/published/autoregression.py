@@ -57,14 +57,9 @@ class Autoregression:
     def equation(self, effect: int) -> Equation:
         design, covariance = self.design, self.moments.covariance
         present, own = design.present_of(effect), design.lags_of(effect)
-        total, shared = covariance[present, present], covariance[present, : design.n_lagged]
-        floor = error_floor(total)
-        own_error = total - shared[own] @ invert(covariance[own, own])[0] @ shared[own]
-
-        flat = self._inverse @ shared
-        # Written so that rounding in the slopes reaches the error only squared.
-        lagged = covariance[: design.n_lagged, : design.n_lagged]
-        error = total - flat @ (2 * shared - lagged @ flat)
+        floor = error_floor(covariance[present, present])
+        _, own_error = self._fit(present, own, invert(covariance[own, own])[0])
+        flat, error = self._fit(present, slice(design.n_lagged), self._inverse)
         spread = np.diag(self._inverse)
         lag_gains = np.divide(flat**2, spread, out=np.zeros(len(flat)), where=spread > 0)
         slopes = flat.reshape(-1, design.lag)
@@ -76,3 +71,11 @@ class Autoregression:
             own_error=max(own_error, floor),
             foretold=bool(own_error <= floor),
         )
+
+    def _fit(self, target: int, columns: slice, inverse: np.ndarray) -> tuple[np.ndarray, float]:
+        """The slopes and the error, in a form that rounding in the slopes reaches only squared."""
+        covariance = self.moments.covariance
+        shared = covariance[target, columns]
+        slopes = inverse @ shared
+        gain = slopes @ (2 * shared - covariance[columns, columns] @ slopes)
+        return slopes, covariance[target, target] - gain

@@ -98,9 +98,10 @@ def test_collinear_series_are_untestable_as_causes(method, frame):
     assert tests.loc[("b", "c"), "verdict"] == "edge"
 
 
-def test_a_pure_wave_has_no_causes_to_test(method, frame):
-    frame["d"] = np.sin(np.arange(len(frame)) / 7.3)
-    tests = discover(frame, 2, method=method, targets="d").tests
+@pytest.mark.parametrize("curve", [np.sin, np.square, np.log1p])
+def test_a_smooth_curve_of_time_has_no_causes_to_test(method, frame, curve):
+    frame["d"] = curve(100 + np.arange(len(frame)) / 7.3)
+    tests = discover(frame, 3, method=method, targets="d").tests
     assert set(tests["reason"]) == {"d follows exactly from its own past"}
 
 
