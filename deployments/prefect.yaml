@@ -21,6 +21,10 @@ deployments:
     entrypoint: causal_core.flows.discover.demo
     work_pool: *pool
 
+  - name: on-demand
+    entrypoint: causal_core.flows.reproduce.reproduce
+    work_pool: *pool
+
   - name: scheduled
     entrypoint: causal_core.flows.watch.watch
     work_pool: *pool

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from prefect.artifacts import create_image_artifact, create_markdown_artifact
 
 from causal_core.flows.pipeline import Outcome
-from causal_core.flows.printing import EDGE_COLUMNS, closing_lines, edge_rows
+from causal_core.flows.printing import closing_lines
 
 _MOST_ROWS = 500
 _MOST_IMAGE_BYTES = 1 << 20
@@ -14,9 +14,10 @@ _MOST_IMAGE_BYTES = 1 << 20
 
 def publish_outcome(outcome: Outcome, out: str) -> None:
     from causal_core.data.report import graph_svg
+    from causal_core.data.report.summary import EDGE_HEADER, edge_rows
 
     graph = outcome.graph
-    edges = markdown_table(EDGE_COLUMNS, edge_rows(graph.edges[:_MOST_ROWS]))
+    edges = markdown_table(EDGE_HEADER, edge_rows(graph, _MOST_ROWS))
     if len(graph.edges) > _MOST_ROWS:
         edges += f"\n\nThese are the strongest {_MOST_ROWS} of {len(graph.edges):,} edges."
     lines = [*(note.text for note in graph.notes), *closing_lines(outcome, out)]

@@ -1,5 +1,6 @@
 """The ``gbcausal`` command. Each module of ``commands`` gives a subcommand, as ``command``."""
 
+import io
 import os
 import pkgutil
 import signal
@@ -34,10 +35,14 @@ def main() -> None:
     # Prefect's log goes to the run's page; the terminal has the progress bars.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(prog_name="gbcausal")
     except (InputError, RunError) as error:
         _fail(error, _BAD_INPUT if isinstance(error, InputError) else _FAILED)
+    except MemoryError:
+        _fail(RunError("Memory ran out; use fewer --workers, --columns or lags."), _FAILED)
 
 
 def _root(

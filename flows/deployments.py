@@ -17,6 +17,7 @@ from prefect.utilities.importtools import import_object
 ON_DEMAND = (
     "causal_core.flows.discover.discover",
     "causal_core.flows.discover.demo",
+    "causal_core.flows.reproduce.reproduce",
 )
 WATCH = "causal_core.flows.watch.watch"
 _POLL_SECONDS = 2

@@ -69,7 +69,7 @@ def job_key(job: Job) -> str:
 def run_job(job: Job) -> Outcome:
     table = _open_input(job)
     with job.cache.open(table.key) as store:
-        layout = known_layout(table, store)
+        layout = Engine.run("read", known_layout, table, store)
         n_series = len(layout.columns) if layout else 0
         options, reason = choose_engine(job.engine, table.snapshot.n_bytes, n_series)
         say(f"Engine: {options.engine} ({reason}).")
@@ -104,7 +104,7 @@ def _find_graph(
         stages.profile_table(analysis, engine)
     if unfinished:
         stages.gather_sums(analysis, engine)
-        stages.run_test_lists(analysis, unfinished, engine, level_one=job.level_one)
+    stages.run_test_lists(analysis, unfinished, engine, level_one=job.level_one)
     graph = engine.run("merge edges", stages.merge_findings, analysis)
     return graph, stages.count_lists(analysis, unfinished)
 
@@ -117,12 +117,12 @@ def _open_input(job: Job) -> Input:
     snapshot = take_snapshot(job.file)
     with storage_errors("write the results", job.out):
         check_out(job.out, inputs=[*snapshot.files, *filter(None, [job.truth])])
-    for option, place in (("--out", job.out), ("--cache", job.cache.location())):
-        if f"{absolute_url(place)}/".startswith(f"{absolute_url(job.file)}/"):
-            raise InputError(
-                f"{place} lies inside the input, where its files would be read as data; "
-                f"give {option} another folder."
-            )
+    cache = job.cache.location()
+    if f"{absolute_url(cache)}/".startswith(f"{absolute_url(job.file)}/"):
+        raise InputError(
+            f"The cache {cache} lies inside the input, where it would be read as data; "
+            "give --cache another folder."
+        )
     choose_engine(job.engine)
     return Input(snapshot, job.table)
 

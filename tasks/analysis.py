@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from math import ceil
 from typing import TYPE_CHECKING, Any
 
 from causal_core.data.errors import RunError
@@ -14,7 +13,7 @@ from causal_core.method import Method, Sums, add_sums, choose_method
 from causal_core.notes import list_names
 from causal_core.settings import Settings
 from causal_core.tables.rows import Rows, Span
-from causal_core.tasks.engine import Engine, until_abandoned
+from causal_core.tasks.engine import Engine, WorkerError, in_groups, until_abandoned
 from causal_core.tasks.progress import in_flow, progress
 
 if TYPE_CHECKING:
@@ -23,11 +22,9 @@ if TYPE_CHECKING:
 Examine = Callable[[Any, Rows, Sums, Sequence[int]], Iterator[Any]]
 
 _MOST_CHUNKS_A_SUM = 4
-_FEW_SUMS = 16
 _FEW_SERIES = 16
 _SMALL_SAMPLE_CELLS = 1 << 21
 _MLLIB_METHODS = ("gbc-linear", "gbc-tree")
-_MLLIB_POOL = 24
 
 
 @dataclass(frozen=True)
@@ -94,8 +91,7 @@ def gather_sums(analysis: Analysis, engine: Engine) -> None:
     if store.has(analysis.sums_key):
         return
     chunks = analysis.lags.chunks if analysis.method.needs_sums(analysis.profile()) else []
-    size = min(ceil(len(chunks) / _FEW_SUMS), _MOST_CHUNKS_A_SUM) or 1
-    groups = [chunks[at : at + size] for at in range(0, len(chunks), size)]
+    groups = in_groups(chunks, _MOST_CHUNKS_A_SUM)
     keyed = {content_key("part-sums", analysis.profile_key, group): group for group in groups}
     engine.fill("Statistics", store, partial(_gather, analysis), keyed)
     store.put(analysis.sums_key, add_sums(store.need(key, Sums) for key in keyed))
@@ -114,20 +110,17 @@ def run_test_lists(
     def causes_of(batch: list[int]) -> str:
         return f"causes of {list_names([names[effect] for effect in batch], most=3)}"
 
-    batches = [] if analysis.on_mllib else _batches(analysis, effects, engine)
     try:
-        if analysis.on_mllib:
-            on_mllib = _mllib(analysis, engine, 1 if level_one else _MLLIB_POOL)
         with progress("Test lists", sum(lists.values()), done):
-            if analysis.on_mllib:
-                engine.run("test lists on MLlib", _examine, analysis, effects, on_mllib)
-            engine.map("test lists", partial(_examine, analysis), batches, causes_of)
-    except RunError as error:
-        if type(error) is not RunError:
-            raise
-        raise RunError(
-            f"{error} No graph was made: the {causes_of(analysis.unfinished())} are untested."
-        ) from error
+            if effects and analysis.on_mllib:
+                examine = _on_mllib(analysis, engine, level_one=level_one)
+                engine.run("test lists on MLlib", _examine, analysis, effects, examine)
+            elif effects:
+                batches = _batches(analysis, effects, engine)
+                engine.map("test lists", partial(_examine, analysis), batches, causes_of)
+    except WorkerError as error:
+        untested = causes_of(analysis.unfinished())
+        raise RunError(f"{error} The {untested} are untested, so there is no graph.") from error
 
 
 def merge_findings(analysis: Analysis) -> "Graph":
@@ -173,26 +166,30 @@ def _examine(analysis: Analysis, effects: list[int], examine: Examine | None = N
     if not left:
         return
     inputs = analysis.profile(), analysis.sample(), store.need(analysis.sums_key, Sums)
-    findings = (examine or analysis.method.examine)(*inputs, left)
+    findings = None
     for effect in until_abandoned(left):
         try:
+            findings = findings or (examine or analysis.method.examine)(*inputs, left)
             finding = next(findings)
         except (InputError, RunError):
             raise
         except Exception as error:
             name = analysis.lags.layout.names[effect]
-            cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-            raise RunError(f"The test lists of {name} failed ({cause}).") from error
+            cause = f"{type(error).__name__}: {error}".splitlines()[0]
+            raise RunError(
+                f"The test lists of {name} failed ({cause}), so there is no graph."
+            ) from error
         store.put(analysis.finding_key(effect), finding)
 
 
-def _mllib(analysis: Analysis, engine: Any, pool_size: int) -> Examine:
-    from causal_core.tasks.mllib import examine_on_mllib
+def _on_mllib(analysis: Analysis, engine: Any, *, level_one: bool) -> Examine:
+    from causal_core.tasks.mllib import POOL_SIZE, examine_on_mllib
 
     spark, read = engine.session, partial(_read_span, analysis.lags)
+    pool_size = 1 if level_one else POOL_SIZE
 
     def examine(profile: Any, sample: Rows, sums: Sums, effects: Sequence[int]) -> Iterator[Any]:
-        method = analysis.method
+        method: Any = analysis.method
         return examine_on_mllib(spark, method, profile, read, sample, sums, effects, pool_size)
 
     return examine

@@ -11,7 +11,7 @@ from distributed import Client, KilledWorker, LocalCluster
 from causal_core.data.errors import RunError
 from causal_core.data.store import Store
 from causal_core.errors import InputError
-from causal_core.tasks.engine import Engine, Work, share_threads
+from causal_core.tasks.engine import Engine, Work, WorkerError, share_threads
 from causal_core.tasks.progress import in_flow, progress
 from causal_core.tasks.worker_check import worker_check
 
@@ -88,6 +88,6 @@ class DaskEngine(Engine):
             futures = [self.client.submit(work, pure=False) for work in works.values()]
             return self.client.gather(futures)
         except KilledWorker as error:
-            raise RunError(
+            raise WorkerError(
                 f'Every Dask worker that took on "{label}" died; give the workers more memory.'
             ) from error

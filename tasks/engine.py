@@ -26,6 +26,10 @@ _TASKS_PER_SLOT = 4
 _abandoned: ContextVar[threading.Event] = ContextVar("abandoned")
 
 
+class WorkerError(RunError):
+    """The cluster gave up on a task, which could therefore not say what it was working on."""
+
+
 class Engine(ExitStack):
     """Threads of this process. Leaving the ``with`` block stops whatever an engine started."""
 
@@ -46,7 +50,8 @@ class Engine(ExitStack):
         """How many tasks run at once. Asking starts the engine."""
         return self.workers
 
-    def run(self, label: str, stage: Callable[..., Result], *args: Any) -> Result:
+    @staticmethod
+    def run(label: str, stage: Callable[..., Result], *args: Any) -> Result:
         """Run one stage in this process."""
         if not in_flow():
             return stage(*args)
@@ -97,6 +102,12 @@ class Engine(ExitStack):
             finally:
                 abandoned.set()
                 _abandoned.reset(token)
+
+
+def in_groups(items: list[Item], most: int) -> list[list[Item]]:
+    """Neighbours in groups of up to ``most``, whatever the engine; a few items stay single."""
+    size = min(ceil(len(items) / _FEW_TASKS), most) or 1
+    return [items[at : at + size] for at in range(0, len(items), size)]
 
 
 def until_abandoned(items: Iterable[Item]) -> Iterator[Item]:

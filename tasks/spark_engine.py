@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 from causal_core.data.errors import RunError
 from causal_core.data.store import Store
 from causal_core.errors import InputError
-from causal_core.tasks.engine import Engine, Work, share_threads
+from causal_core.tasks.engine import Engine, Work, WorkerError, share_threads
 from causal_core.tasks.progress import progress
 from causal_core.tasks.worker_check import worker_check
 
@@ -135,7 +135,7 @@ def _collect(label: str, job: Any) -> list[Any]:
     try:
         return job.collect()
     except Py4JError as error:
-        raise RunError(f'Spark failed at "{label}": {_first_cause(error)}.') from error
+        raise WorkerError(f'Spark failed at "{label}": {_first_cause(error)}.') from error
 
 
 def _first_cause(error: Exception) -> str:

@@ -1,7 +1,8 @@
 """The stages from a user's file to the lag table."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
@@ -13,13 +14,14 @@ from causal_core.data.store import Store, code_digest, content_key
 from causal_core.method import with_lead
 from causal_core.tables.options import TableOptions
 from causal_core.tables.rows import Layout, Span
-from causal_core.tasks.engine import Engine
+from causal_core.tasks.engine import Engine, in_groups, until_abandoned
 from causal_core.tasks.progress import progress
 
 if TYPE_CHECKING:
     from causal_core.data.readers.source import Source
 
 _LAYOUT = content_key("layout")
+_MOST_PARTS_A_GROUP = 16
 
 
 @dataclass
@@ -94,17 +96,17 @@ def build_lag_table(table: Input, lags: LagTable, engine: Engine) -> None:
         # A table that was read whole is in this process's memory, so it is written from here.
         writer = engine if source.streams else Engine(engine.workers)
         with progress("Lag table", len(chunks), lambda: len(lags.store.keys() & chunks.keys())):
-            writer.map("lag table", partial(_write_part, table.snapshot, source, lags), missing)
+            write = partial(_write_parts, table.snapshot, source, lags)
+            writer.map("lag table", write, in_groups(missing, _MOST_PARTS_A_GROUP))
     table.close()
 
 
-def _write_part(snapshot: Snapshot, source: "Source", lags: LagTable, chunk: Span) -> None:
-    if source.streams:
-        with _unchanged(snapshot):
+def _write_parts(snapshot: Snapshot, source: "Source", lags: LagTable, chunks: list[Span]) -> None:
+    source = copy(source)  # A source keeps the piece that it read last, which suits one thread.
+    for chunk in until_abandoned(chunks):
+        with _unchanged(snapshot) if source.streams else nullcontext():
             rows = source.read(with_lead(chunk))
-    else:
-        rows = source.read(with_lead(chunk))
-    lags.write(chunk, rows)
+        lags.write(chunk, rows)
 
 
 @contextmanager

@@ -41,8 +41,7 @@ def worker_check(store: Store | None, *, needs_api: bool) -> Iterator[Callable[.
             return f"cannot reach the cache: {str(error).rstrip('.')}"
         if not shared:
             return f"cannot see the cache at {folder}; give --cache a folder or URL that all share"
-        if api and not getproxies():
-            parts = urlsplit(api)
+        if api and (parts := urlsplit(api)).scheme not in getproxies():
             try:
                 port = parts.port or (443 if parts.scheme == "https" else 80)
                 socket.create_connection((parts.hostname, port), timeout=10).close()

@@ -4,7 +4,8 @@ import csv
 from functools import partial, wraps
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
+from typer.main import get_command
 
 from causal_core.errors import InputError
 from causal_core.flows import options
@@ -17,7 +18,7 @@ _PAPER = PublishedOptions()
 Names = list[str] | None
 
 
-def read_options(
+def _read_options(
     file: Annotated[str, Argument(help="A table of time series: a file, a folder or a URL.")],
     out: options.Out = options.OUT,
     max_lag: Annotated[str, Option(metavar="N|auto", help="The longest delay, in rows.")] = "auto",
@@ -103,9 +104,9 @@ def read_options(
     return Job(file, out, settings, table, truth, where, kept, level_one), direct
 
 
-@wraps(read_options)
+@wraps(_read_options)
 def command(**given: Any) -> None:
-    job, direct = read_options(**given)
+    job, direct = _read_options(**given)
 
     from causal_core.flows.pipeline import check_job, run_job
     from causal_core.flows.printing import print_outcome
@@ -121,6 +122,14 @@ def command(**given: Any) -> None:
         from causal_core.flows.discover import discover
 
         print_outcome(discover(**vars(job)), job.out)
+
+
+def parse_job(arguments: list[str]) -> Any:
+    """The `Job` that this command would run."""
+    app = Typer()
+    app.command()(_read_options)
+    with get_command(app).make_context("gbcausal discover", arguments) as context:
+        return context.command.invoke(context)[0]
 
 
 def _max_lag(text: str) -> int | Literal["auto"]:

@@ -4,13 +4,12 @@ import sys
 import time
 from typing import Annotated, Any
 
-import typer
 from typer import Argument, Option
 
 from causal_core.data.errors import RunError
 from causal_core.errors import InputError
 from causal_core.flows import options
-from causal_core.flows.commands.discover import read_options
+from causal_core.flows.commands.discover import parse_job
 
 _HOUR = 3600.0
 _UNITS = {"s": 1, "min": 60, "m": 60, "h": 3600, "d": 86400}
@@ -88,10 +87,7 @@ def _parameters(arguments: list[str]) -> dict[str, Any]:
     """The watch's parameters, read and checked as ``discover`` would."""
     from causal_core.flows.pipeline import check_job
 
-    app = typer.Typer()
-    app.command()(read_options)
-    with typer.main.get_command(app).make_context("gbcausal serve --", arguments) as context:
-        job, _ = context.command.invoke(context)
+    job = parse_job(arguments)
     check_job(job)
     return {name: value for name, value in vars(job).items() if name != "level_one"}
 

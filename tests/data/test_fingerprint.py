@@ -1,0 +1,43 @@
+import os
+import shutil
+
+import pytest
+
+from causal_core.data import fingerprint
+from causal_core.data.fingerprint import InputChangedError, take_snapshot
+
+
+def digest(path):
+    return take_snapshot(str(path)).fingerprint()
+
+
+def test_any_changed_byte_shows_whatever_the_size_and_date(tmp_path, monkeypatch):
+    monkeypatch.setattr(fingerprint, "_BLOCK_BYTES", 2)
+    monkeypatch.setattr(fingerprint, "_PIECE_BYTES", 4)
+    file, digests = tmp_path / "table.csv", set()
+    for at in range(11):
+        file.write_text("0" * at + "1" + "0" * (10 - at))
+        os.utime(file, (1, 1))
+        digests.add(digest(file))
+    assert len(digests) == 11
+
+
+def test_a_copy_elsewhere_has_the_same_fingerprint(tmp_path):
+    (tmp_path / "here").mkdir()
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / "here" / name).write_text(f"x,y\n1,{name}\n")
+    shutil.copytree(tmp_path / "here", tmp_path / "there")
+    assert digest(tmp_path / "here") == digest(tmp_path / "there")
+
+
+def test_a_file_that_joins_a_folder_spoils_only_a_listing(tmp_path):
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).write_text("x,y\n1,2\n")
+    snapshot = take_snapshot(str(tmp_path))
+    (tmp_path / "c.csv").write_text("x,y\n1,2\n")
+    snapshot.confirm()
+    with pytest.raises(InputChangedError):
+        snapshot.confirm(no_new_files=True)
+    (tmp_path / "a.csv").unlink()
+    with pytest.raises(InputChangedError, match="changed while it was being read"):
+        snapshot.confirm()

@@ -1,0 +1,72 @@
+"""The flow on a live Prefect server."""
+
+import pandas as pd
+import pytest
+
+from causal_core.data.errors import RunError
+from causal_core.flows.artifacts import as_text
+from causal_core.flows.discover import discover
+from causal_core.flows.server import flush_reports, prefect_api
+from causal_core.settings import Settings
+from tests.flows.runs import free_port, search, wait_for, write_table
+
+
+def run_flow(api, **parameters):
+    """The names of the run's tasks, and its artifacts."""
+    state = discover(**parameters, return_state=True)
+    assert state.is_completed(), state
+    flush_reports()
+    this_run = {"flow_runs": {"id": {"any_": [str(state.state_details.flow_run_id)]}}}
+
+    def recorded():
+        names = [run["name"] for run in search(api, "task_runs", **this_run)]
+        return "write results" in names and names
+
+    return wait_for(recorded), search(api, "artifacts", **this_run)
+
+
+def test_each_effect_is_a_task_and_a_rerun_maps_none(prefect_server, tmp_path):
+    job = {"file": str(write_table(tmp_path / "table.csv")), "out": str(tmp_path / "out")}
+    tasks, artifacts = run_flow(prefect_server, **job)
+    mapped = {f"test lists: causes of x{at}" for at in range(1, 5)}
+    always = {"read", "merge edges", "evaluate", "write results"}
+    assert set(tasks) == mapped | always | {"lag table: batch 1", "profile"}
+    shown = {artifact["description"]: artifact["data"] for artifact in artifacts}
+    assert shown["Test lists"] == 100
+    assert shown["Graph"].startswith("data:image/svg+xml")
+    assert f"| x2 | {as_text('->')} | x3 |" in shown["Edges"]
+
+    tasks, _ = run_flow(prefect_server, **job, settings=Settings(alpha=0.01))
+    assert set(tasks) == always
+
+
+def test_many_series_share_tasks_and_odd_names_stay_text(prefect_server, tmp_path):
+    from causal_core.data.synthetic.systems import make_system
+
+    frame = make_system("random", n_series=40, n_edges=60, family="linear").frame(1000)
+    frame.columns = [f"<b>{{{name}}}|![a](b)" for name in frame.columns]
+    frame.to_parquet(tmp_path / "wide.parquet")
+    out = tmp_path / "out"
+    tasks, artifacts = run_flow(
+        prefect_server,
+        file=str(tmp_path / "wide.parquet"),
+        out=str(out),
+        settings=Settings(3, "var"),
+        engine={"workers": 2},
+    )
+    assert sum(name.startswith("test lists") for name in tasks) == 2
+    assert len(pd.read_csv(out / "tests.csv")) == 40 * 39
+    (edges,) = [artifact["data"] for artifact in artifacts if artifact["key"] == "edges"]
+    assert not set("<>![]") & set(edges)
+
+
+def test_a_configured_server_that_is_down_is_named():
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    url = f"http://127.0.0.1:{free_port()}/api"
+    with (
+        temporary_settings({PREFECT_API_URL: url}),
+        pytest.raises(RunError, match=f"{url} does not answer"),
+        prefect_api(),
+    ):
+        pass
