@@ -1,31 +1,86 @@
-"""A frame or array in memory as a layout and its rows."""
+"""A frame or array in memory as a layout and its rows.
 
+    survey (a sample) -> plan -> read and scan (each piece) -> arrange -> layout
+
+A table in memory is its own sample and its only piece. One that is streamed takes the same steps.
+"""
+
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from causal_core.errors import InputError
+from causal_core.notes import Note
+from causal_core.tables.arrangement import arrange, measure_piece
+from causal_core.tables.frames import plain_frame
+from causal_core.tables.layouts import make_layout, revise
+from causal_core.tables.long_format import widen
+from causal_core.tables.numbers import Spellings, find_spellings, with_numbers
 from causal_core.tables.options import TableOptions
-from causal_core.tables.rows import Column, Layout, Rows
+from causal_core.tables.pieces import Piece, read_piece, segments_of
+from causal_core.tables.plan import Plan, make_plan
+from causal_core.tables.resampling import Interval, average
+from causal_core.tables.roles import find_roles
+from causal_core.tables.rows import Layout, Rows
+
+VERSION = 1
+"""Raised whenever the same table comes to be read differently, which retires what is cached."""
 
 
-def prepare(data: Any, options: TableOptions) -> tuple[Layout, Rows]:
-    frame = data
-    if not isinstance(data, pd.DataFrame):
-        frame = pd.DataFrame(data).rename(columns=lambda at: f"x{at + 1}")
-    frame = frame.rename(columns=str)
-    time = options.time or next((c for c in frame if frame[c].dtype.kind == "M"), None)
-    series = options.series or ("series" if "series" in frame else None)
-    keys = [key for key in (series, time) if key]
-    if keys:
-        frame = frame.sort_values(keys, kind="stable")
-    run, tick = np.zeros(len(frame), np.int64), np.arange(len(frame))
-    if series:
-        run, tick = pd.factorize(frame[series])[0], frame.groupby(series).cumcount().to_numpy()
-    frame = frame[list(options.columns)] if options.columns else frame.drop(columns=keys)
-    values = np.ascontiguousarray(frame.to_numpy(np.float64).T)
-    columns = tuple(
-        Column(name, float(np.nanmin(line)), float(np.nanmax(line)), int(np.isnan(line).sum()))
-        for name, line in zip(frame.columns, values, strict=True)
-    )
-    return Layout(columns, len(frame), int(run.max()) + 1), Rows(values, tick, run)
+@dataclass(frozen=True)
+class Survey:
+    """A sample's plan and spellings, and the sample as the plan reads it."""
+
+    plan: Plan
+    spellings: Spellings
+    frame: pd.DataFrame
+    times: np.ndarray | None
+
+
+def survey(data: Any, options: TableOptions, notes: tuple[Note, ...] = ()) -> Survey:
+    """Settle what each column is. ``notes`` tell what was done to the data before."""
+    frame, keys = plain_frame(data)
+    if frame.empty:
+        raise InputError(f"The table has no {'rows' if len(frame.columns) else 'columns'}.")
+    spellings = find_spellings(frame, options)
+    frame = with_numbers(frame, spellings)
+    roles, times = find_roles(frame, keys, spellings, options)
+    if options.resample is not None and roles.time is None:
+        raise InputError("--resample needs a time column, and none was found; name it with --time.")
+    if roles.long:
+        frame, times, note = widen(frame, times, roles, options)
+        keys, notes = (), (*notes, note)
+    return Survey(make_plan(frame, keys, roles, spellings, options, notes), spellings, frame, times)
+
+
+def prepare(data: Any, options: TableOptions, notes: tuple[Note, ...] = ()) -> tuple[Layout, Rows]:
+    """The rows may share memory with ``data``, so they must not be written to."""
+    found = survey(data, options, notes)
+    plan, time = found.plan, found.plan.roles.time
+    time_name = plan.time_name
+    while True:
+        piece = read_piece(found.frame, found.times, plan)
+        # Before resampling, times may repeat, and only the values are of interest.
+        scan = (replace(piece, times=None) if options.resample else piece).scan(time_name)
+        if (revised := revise(plan, [scan])) is None:
+            break
+        plan = revised
+    if time and options.resample and len(piece):
+        piece = _resampled(piece, plan, Interval.parse(options.resample, time))
+        scan = piece.scan(time_name)
+    placed = arrange(plan, [scan], lambda clock, _: [measure_piece(piece, clock, time_name)])
+    return make_layout(plan, [scan], placed), placed.place(piece, 0)
+
+
+def _resampled(piece: Piece, plan: Plan, interval: Interval) -> Piece:
+    assert piece.times is not None
+    times, old = interval.floor(piece.times), piece.segments
+    run = np.repeat(np.arange(len(old.counts)), old.counts)
+    opens = np.concatenate([[True], (times[1:] != times[:-1]) | (run[1:] != run[:-1])])
+    starts = np.flatnonzero(opens)
+    values = average(piece.values, starts, [series.levels is not None for series in plan.series])
+    counts = np.bincount(run[starts], minlength=len(old.counts))
+    segments = segments_of(old.labels, counts, counts, times[starts])
+    return Piece(values, times[starts], segments, piece.changes)

@@ -1,0 +1,172 @@
+"""From the scans of a table's pieces to the place of every row: its run, and its tick."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from causal_core.errors import InputError
+from causal_core.tables.clock import Clock, Spacing, find_clock
+from causal_core.tables.pieces import Piece, Scan, Segments
+from causal_core.tables.plan import Plan
+from causal_core.tables.resampling import Interval
+from causal_core.tables.rows import Rows, Span
+
+# The steps that each segment of a piece spans, and the piece's gaps.
+Extents = tuple[np.ndarray, int]
+Measure = Callable[[Clock, list[int]], Sequence[Extents]]
+
+
+class Overlap(Exception):
+    """Pieces overlap in time, so only sorting the whole table can put it in order."""
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """The segments that have rows, in their final order, and what was found on the way.
+
+    Each array has an entry per segment: its piece, first row there, rows, run and first tick.
+    """
+
+    piece: np.ndarray
+    start: np.ndarray
+    count: np.ndarray
+    run: np.ndarray
+    tick: np.ndarray
+    clock: Clock
+    time_name: str
+    steady: tuple[bool, ...]
+    gaps: int
+    lost_steps: int
+    period: tuple[np.generic, np.generic]
+
+    @cached_property
+    def stops(self) -> np.ndarray:
+        return np.cumsum(self.count)
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.stops[-1])
+
+    def rereads(self) -> float:
+        """How many times a piece is loaded, on average, to read the table from end to end."""
+        n_pieces = len(self.steady)
+        stretch = (self.stops - 1) * n_pieces // self.n_rows
+        return len(np.unique(stretch * n_pieces + self.piece)) / n_pieces
+
+    def place(self, piece: Piece, number: int) -> Rows:
+        """Piece ``number`` with its ticks and runs."""
+        own = np.flatnonzero(self.piece == number)
+        own = own[np.argsort(self.start[own])]
+        steady = self.steady[number]
+        tick = np.arange(len(piece)) if steady else piece.count_steps(self.clock, self.time_name)[0]
+        shift = self.tick[own] - tick[self.start[own]]
+        if shift.any():
+            tick += np.repeat(shift, self.count[own])
+        run = np.zeros(len(piece), np.int64)
+        if self.run[own].any():
+            run = np.repeat(self.run[own], self.count[own])
+        return Rows(piece.values, tick, run)
+
+    def assemble(self, span: Span, n_series: int, load: Callable[[int], Rows]) -> Rows:
+        """Rows by their position in the whole table. ``load`` gives a piece, placed."""
+        begins = np.clip(self.stops - self.count, *span)
+        counts = np.clip(self.stops, *span) - begins
+        sources = self.start + begins - (self.stops - self.count)
+        size = int(counts.sum())
+        rows = Rows(np.empty((n_series, size)), np.empty(size, np.int64), np.empty(size, np.int64))
+        for number in np.unique(self.piece[counts > 0]).tolist():
+            own = (self.piece == number) & (counts > 0)
+            source = _stretches(sources[own], counts[own])
+            target = _stretches(begins[own] - span.start, counts[own])
+            part = load(number)
+            rows.values[:, target] = part.values[:, source]
+            rows.tick[target], rows.run[target] = part.tick[source], part.run[source]
+        return rows
+
+
+def _stretches(starts: np.ndarray, counts: np.ndarray) -> slice | np.ndarray:
+    shifts = starts - (np.cumsum(counts) - counts)
+    if (shifts == shifts[0]).all():
+        return slice(starts[0], starts[0] + counts.sum())
+    return np.arange(counts.sum()) + np.repeat(shifts, counts)
+
+
+def measure_piece(piece: Piece, clock: Clock, time_name: str) -> Extents:
+    steps, gaps = piece.count_steps(clock, time_name)
+    starts, counts = piece.segments.starts, piece.segments.counts
+    return steps.take(starts + counts - 1, mode="clip") - steps.take(starts, mode="clip"), gaps
+
+
+def arrange(plan: Plan, scans: Sequence[Scan], measure: Measure) -> Arrangement:
+    """Chain each run's segments by time. ``measure`` reads again the pieces that have gaps."""
+    parts = [scan.segments for scan in scans]
+    count = np.concatenate([part.counts for part in parts])
+    if not count.any():
+        raise InputError("The table has no rows with values.")
+    run = np.unique(np.concatenate([part.labels for part in parts]), return_inverse=True)[1]
+    first, last = _times(parts, run, timed=plan.roles.time is not None)
+    order = np.flatnonzero(count)
+    order = order[np.lexsort((first[order], run[order]))]
+    first, last = first[order], last[order]
+    opens = np.concatenate([[True], run[order[1:]] != run[order[:-1]]])
+    before, after = last[:-1][~opens[1:]], first[1:][~opens[1:]]
+    if (after <= before).any():
+        raise Overlap
+    time_name = plan.time_name
+    clock = _clock(plan, scans, before, after)
+    if (short := (joins := clock.steps(before, after)) < 1).any():
+        raise clock.too_close(time_name, before[short][0], after[short][0])
+
+    steady = tuple(clock.is_steady(scan.spacing) for scan in scans)
+    extents = [(part.counts - 1, 0) for part in parts]
+    if unsteady := [at for at, scan in enumerate(scans) if not steady[at] and _has_rows(scan)]:
+        for at, measured in zip(unsteady, measure(clock, unsteady), strict=True):
+            extents[at] = measured
+    extent = np.concatenate([spans for spans, _ in extents])[order]
+    run = np.cumsum(opens) - 1
+    moves = np.zeros(len(order), np.int64)
+    moves[~opens] = extent[:-1][~opens[1:]] + joins
+    moved = np.cumsum(moves)
+    origin = first.min(keepdims=True)
+    return Arrangement(
+        piece=np.repeat(np.arange(len(parts)), [len(part.counts) for part in parts])[order],
+        start=np.concatenate([part.starts for part in parts])[order],
+        count=count[order],
+        run=run,
+        tick=moved + (clock.steps(origin, first[opens]) - moved[opens])[run],
+        clock=clock,
+        time_name=time_name,
+        steady=steady,
+        gaps=int(sum(gaps for _, gaps in extents) + np.count_nonzero(joins > 1)),
+        lost_steps=int((extent - count[order] + 1).sum() + (joins - 1).sum()),
+        period=(origin[0], last.max()),
+    )
+
+
+def _has_rows(scan: Scan) -> bool:
+    return bool(scan.segments.counts.any())
+
+
+def _times(parts: list[Segments], run: np.ndarray, timed: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each segment's first and last time. With no time column, a run's pieces follow on."""
+    first = np.concatenate([part.first for part in parts])
+    last = np.concatenate([part.last for part in parts])
+    if timed or len(parts) == 1:
+        return first, last
+    order = np.argsort(run, kind="stable")
+    lengths = np.concatenate([part.lengths for part in parts])[order]
+    earlier = np.cumsum(lengths) - lengths
+    offset = np.empty(len(run))
+    offset[order] = earlier - earlier[np.searchsorted(run[order], run[order])]
+    return first + offset, last + offset
+
+
+def _clock(plan: Plan, scans: Sequence[Scan], before: np.ndarray, after: np.ndarray) -> Clock:
+    time, resample = plan.roles.time, plan.options.resample
+    if time is None:
+        return Clock()
+    spacing = Spacing.merge([Spacing.between(before, after), *(scan.spacing for scan in scans)])
+    size = Interval.parse(resample, time).size if resample else None
+    return find_clock(time.name, spacing, time.seconds, size)

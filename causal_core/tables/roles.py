@@ -1,0 +1,200 @@
+"""Which columns are not series: the time, the run of a panel, and a long table's names."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from causal_core.errors import InputError
+from causal_core.notes import Note
+from causal_core.tables.clock import DAY, show_time
+from causal_core.tables.frames import is_number
+from causal_core.tables.labels import could_label
+from causal_core.tables.names import find_name, is_unnamed, match_name, switched_off, words
+from causal_core.tables.numbers import Spellings
+from causal_core.tables.options import TableOptions
+from causal_core.tables.resampling import Interval
+from causal_core.tables.time_column import find_time, is_bookkeeping
+from causal_core.tables.times import TimeReading, in_zone, repeats
+
+_NUMBERED = r"( ?(id|no|nr|num|number|name|code|index))?"
+_SURE_RUN = re.compile(rf"(series|subject|participant|patient|individual|entity|unique){_NUMBERED}")
+_LIKELY_RUN = re.compile(
+    r"(run|trial|replicate|rep|session|episode|experiment|trajectory|realization|simulation|sim|"
+    rf"sequence|batch|panel|group|unit|person|user|animal|subj|case|site|station|id){_NUMBERED}|"
+    r"\w+ id"
+)
+_NAMES = re.compile(
+    rf"(name|variable|var|series|sensor|parameter|metric|indicator|measure|key|tag|signal|channel|"
+    rf"field|element|feature){_NUMBERED}"
+)
+_VALUES = re.compile(r"(obs |observed )?(value|values|val|reading|result|wert|valeur|valor)")
+# One zone for each set of dates on which clocks go back.
+_ZONES = (
+    *("Europe/Berlin", "Europe/London", "Europe/Helsinki", "America/New_York"),
+    *("Australia/Sydney", "Pacific/Auckland"),
+)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """``long`` holds the columns of names and of values, if each row gives one series' value."""
+
+    time: TimeReading | None = None
+    run: str | None = None
+    long: tuple[str, str] | None = None
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return [*(self.time.columns if self.time else ()), *([self.run] if self.run else ())]
+
+
+def find_roles(
+    frame: pd.DataFrame, keys: tuple[str, ...], spellings: Spellings, options: TableOptions
+) -> tuple[Roles, np.ndarray | None]:
+    """The roles, and each row's time. ``keys`` are the columns that were the frame's index."""
+    names = frame.columns.tolist()
+    time, times = find_time(frame, keys, options) or (None, None)
+    roles = Roles(time)
+    if options.series is not None and not switched_off(options.series, names):
+        roles = replace(roles, run=match_name(options.series, names, "--series"))
+        if time and roles.run in time.columns:
+            raise InputError(f"Column {roles.run!r} cannot be both the time and --series.")
+    long = _with_long(frame, roles, times, spellings)
+    if not (long.long and any(find_name(name, long.long[1:]) for name in options.columns or ())):
+        roles = long
+    if options.series is None:
+        roles = _with_run(frame, roles, times, keys, options)
+    if roles.time is None or times is None:
+        return roles, None
+    groups = [*([roles.run] if roles.run else ()), *(roles.long or ())[:1]]
+    if options.resample is None:
+        return _without_repeats(frame, roles, roles.time, times, groups)
+    if Interval.parse(options.resample, roles.time).size >= DAY and not roles.time.local:
+        time = replace(roles.time, local=True)
+        return replace(roles, time=time), time.read(frame)
+    return roles, times
+
+
+def _free(frame: pd.DataFrame, roles: Roles) -> list[str]:
+    taken = {*roles.columns, *(roles.long or ())}
+    return [name for name in frame.columns.tolist() if name not in taken]
+
+
+def _with_long(
+    frame: pd.DataFrame, roles: Roles, times: np.ndarray | None, spellings: Spellings
+) -> Roles:
+    """Long format shows in its column names, or in one column of numbers at repeated times."""
+    free = _free(frame, roles)
+    values = [name for name in free if _VALUES.fullmatch(words(name))]
+    if len(values) != 1 and (len(free) > 6 or times is None):
+        return roles
+    free = [name for name in free if not is_bookkeeping(frame[name]) and not is_unnamed(name)]
+    numbers = [name for name in free if is_number(frame[name]) or name in spellings.columns]
+    measured = [name for name in numbers if not _names_something(name)]
+    if len(values) != 1 and len(measured) != 1:
+        return roles
+    value = values[0] if len(values) == 1 else measured[0]
+    labels = [name for name in free if name != value and could_label(frame[name])]
+    named = [name for name in labels if _NAMES.fullmatch(words(name))]
+    named.sort(key=lambda name: bool(_SURE_RUN.fullmatch(words(name))))
+    if named and values and (len(measured) <= 1 or named[0] not in numbers):
+        return replace(roles, long=(named[0], value))
+    if times is None or measured != [value]:
+        return roles
+    run = [roles.run] if roles.run else []
+    if repeats(times, frame[run]).mean() >= 0.25:
+        labels.sort(key=lambda name: (name not in named, _names_run(name)))
+        alone = [name for name in labels if not repeats(times, frame[[*run, name]]).any()]
+        panel = len(labels) > 1 and alone and _names_run(alone[0])
+        if labels and not panel:
+            return replace(roles, long=((alone or labels)[0], value))
+    elif roles.run and free == [value]:
+        return replace(roles, run=None, long=(roles.run, value))
+    return roles
+
+
+def _names_run(name: str) -> bool:
+    return bool(_SURE_RUN.fullmatch(words(name)) or _LIKELY_RUN.fullmatch(words(name)))
+
+
+def _names_something(name: str) -> bool:
+    return _names_run(name) or bool(_NAMES.fullmatch(words(name)))
+
+
+def _with_run(
+    frame: pd.DataFrame,
+    roles: Roles,
+    times: np.ndarray | None,
+    keys: tuple[str, ...],
+    options: TableOptions,
+) -> Roles:
+    """Take a column as the run where reading it as a series would join one run to the next."""
+    free = _free(frame, roles)
+    named = [name for name in free if name in keys or _names_run(name)]
+    named.sort(key=lambda name: name not in keys and not _SURE_RUN.fullmatch(words(name)))
+    if times is None and not roles.long:
+        kinds = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
+        named += [name for name in free if kinds[name].kind != "f" or name == free[0]]
+    asked = {words(name) for name in options.columns or ()}
+    for name in named:
+        if words(name) not in asked and _tells_runs(frame, name, roles, times, keys):
+            text = f"Column {name!r} was taken to tell runs apart; --series none makes it a series."
+            return replace(roles, run=name, notes=(Note("found-runs", text),))
+    return roles
+
+
+def _tells_runs(
+    frame: pd.DataFrame, name: str, roles: Roles, times: np.ndarray | None, keys: tuple[str, ...]
+) -> bool:
+    if not could_label(frame[name]):
+        return False
+    others = list(roles.long or ())[:1]
+    if times is not None and (repeated := repeats(times, frame[others]).mean()) > 0.01:
+        return bool(repeats(times, frame[[name, *others]]).mean() < repeated / 10)
+    if _SURE_RUN.fullmatch(words(name)):
+        return True
+    codes, labels = pd.factorize(frame[name])
+    codes = codes[codes >= 0]
+    in_blocks = bool((np.diff(codes) >= 0).all())
+    if name in keys or _names_run(name):
+        in_turn = (codes[len(labels) :] == codes[: -len(labels)]).mean() > 0.99
+        return in_blocks or (times is None and bool(in_turn))
+    lengths = np.bincount(codes)
+    alike = lengths.min() == lengths.max() or not is_number(frame[name])
+    return in_blocks and len(labels) >= 3 and alike
+
+
+def _without_repeats(
+    frame: pd.DataFrame, roles: Roles, time: TimeReading, times: np.ndarray, groups: list[str]
+) -> tuple[Roles, np.ndarray]:
+    """Times may repeat only in the hour when the clocks go back."""
+    repeated = repeats(times, frame[groups])
+    if not repeated.any():
+        return roles, times
+    hourly = times.dtype.kind == "M" and repeated.mean() < 0.1
+    for zone in _ZONES if hourly else ():
+        zoned = in_zone(times, frame[groups], zone)
+        if (np.isnan(zoned) == np.isnan(times)).all() and not repeats(zoned, frame[groups]).any():
+            note = Note("clock-change", f"An hour repeats as when clocks go back in {zone}.")
+            time = replace(time, zone=zone, groups=tuple(groups))
+            return replace(roles, time=time, notes=(*roles.notes, note)), zoned
+    most_runs = 2 * len(times) / len(np.unique(times))
+    for name in _free(frame, roles) if roles.run is None else ():
+        few = could_label(frame[name]) and frame[name].nunique() <= most_runs
+        if few and repeated.mean() > 0.1 and not repeats(times, frame[[*groups, name]]).any():
+            raise InputError(
+                f"The times in {time.name!r} repeat, once for each {name!r}; if these are separate "
+                f"runs, say so with --series {name!r}, or else average them with --resample."
+            )
+    raise repeated_time(time.name, times[repeated].min())
+
+
+def repeated_time(name: str, time: np.generic) -> InputError:
+    return InputError(
+        f"The time {show_time(time)} is repeated in {name!r}; remove the extra rows, average them "
+        "with --resample (such as --resample 1day), or name the column that tells runs apart with "
+        "--series."
+    )

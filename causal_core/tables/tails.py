@@ -1,0 +1,103 @@
+"""A series' lowest and highest values, and the codes for "missing" that hide among them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+_KEPT = 8
+_SAMPLED = 2_048
+_CODE = re.compile(r"9{2,}(\.9+)?|9\.9{2,}|999\.25|8{3,}(\.8+)?|7{3,}(\.7+)?|3276[78]|65535")
+
+
+class Tails(NamedTuple):
+    """The few lowest and highest distinct values, ascending, and how often each occurs."""
+
+    values: np.ndarray
+    counts: np.ndarray
+    missing: int
+
+    @property
+    def low(self) -> float:
+        return float(self.values[0]) if len(self.values) else np.nan
+
+    @property
+    def high(self) -> float:
+        return float(self.values[-1]) if len(self.values) else np.nan
+
+
+def tails_of(line: np.ndarray) -> Tails:
+    """Only what lies beyond the tails of a sample is sorted, so a long line takes one pass."""
+    if len(line) > 4 * _SAMPLED:
+        some = tails_of(line[:: len(line) // _SAMPLED]).values
+        if len(some) == 2 * _KEPT:
+            inside = line > some[_KEPT - 1]
+            inside &= line < some[_KEPT]
+            line = line[np.flatnonzero(~inside)]
+    ordered = np.sort(line)
+    known = ordered[: ordered.searchsorted(np.nan)]
+    edges = np.ones(len(known) + 1, dtype=bool)
+    edges[1:-1] = known[1:] != known[:-1]
+    starts = edges.nonzero()[0]
+    kept = _ends(len(starts) - 1)
+    return Tails(known[starts[kept]], starts[kept + 1] - starts[kept], len(ordered) - len(known))
+
+
+def _ends(count: int) -> np.ndarray:
+    kept = np.arange(min(count, 2 * _KEPT))
+    kept[_KEPT:] += count - len(kept)
+    return kept
+
+
+def merge_tails(parts: Sequence[Tails]) -> Tails:
+    if len(parts) == 1:
+        return parts[0]
+    values, place = np.unique(np.concatenate([part.values for part in parts]), return_inverse=True)
+    counts = np.bincount(place, np.concatenate([part.counts for part in parts]), len(values))
+    kept = _ends(len(values))
+    return Tails(values[kept], counts[kept].astype(np.int64), sum(part.missing for part in parts))
+
+
+def find_sentinels(tails: Tails) -> tuple[list[float], list[float]]:
+    """The values that surely stand for "missing", and those that might."""
+    values, counts = tails.values.tolist(), tails.counts.tolist()
+    if len(values) < 2:
+        return [], []
+    # Codes at either end are set aside together, so that one does not hide another.
+    start, stop = 0, len(values)
+    huge = max(1e19, 1e10 * sorted(map(abs, values))[(len(values) - 1) // 2])
+    while stop - start > 1 and _looks_like_code(values[start], huge):
+        start += 1
+    while stop - start > 1 and _looks_like_code(values[stop - 1], huge):
+        stop -= 1
+    low, high = values[start], values[stop - 1]
+    codes = [*range(start), *range(stop, len(values))]
+    sure = [values[at] for at in codes if _is_code_beyond(values[at], counts[at], low, high)]
+    if sure or len(values) < 2 * _KEPT:
+        return sure, []
+    doubtful = []
+    for at, low, high in ((0, values[1], values[-1]), (-1, values[0], values[-2])):
+        value = values[at]
+        distance = max(low - value, value - high) / (high - low)
+        if counts[at] > 1 and distance > 2:
+            impossible = value < 0 <= low and value.is_integer()
+            (sure if impossible or (value and distance > 20) else doubtful).append(value)
+    return sure, doubtful
+
+
+def _looks_like_code(value: float, huge: float) -> bool:
+    size = abs(value)
+    return (
+        value in (-9, -9.9) or size >= huge or (size > 9 and bool(_CODE.fullmatch(f"{size:.7g}")))
+    )
+
+
+def _is_code_beyond(value: float, count: int, low: float, high: float) -> bool:
+    """Whether a code lies far from the other values, which run from ``low`` to ``high``."""
+    distance, spread = max(low - value, value - high), high - low
+    if value < 0 <= low:
+        return True
+    if count == 1 or abs(value) < 10:
+        return spread > 0 and distance > (3 if count == 1 else 1) * spread
+    return spread > 0 and distance > spread / 2

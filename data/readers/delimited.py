@@ -1,0 +1,171 @@
+"""CSV and its kin, as cells of text. What the cells mean is for `causal_core.tables` to say."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+import fsspec
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from bs4.dammit import UnicodeDammit
+
+from causal_core.data.readers.grid import HEAD_ROWS, data_rows, filled_width, find_header
+from causal_core.data.readers.parts import Opened, file_name, reading
+from causal_core.errors import InputError
+from causal_core.tables.options import TableOptions
+
+PART_BYTES = 1 << 25
+_HEAD_BYTES = 1 << 21
+# Bytes of text, plain or compressed, that are counted as one value.
+_CELL_BYTES, _PACKED_CELL_BYTES = 8, 3
+_SPACES = " "
+csv.field_size_limit(1 << 30)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """``skip`` counts the lines before the data, and ``fields`` the fields in most rows."""
+
+    encoding: str | None
+    delimiter: str
+    names: tuple[str, ...]
+    skip: int
+    fields: int
+
+
+@dataclass(frozen=True)
+class TextPart:
+    """The lines that begin in ``length`` bytes from ``offset``, or with no length, all lines."""
+
+    url: str
+    dialect: Dialect
+    cells: int
+    offset: int = 0
+    length: int | None = None
+    is_last: bool = True
+
+    def load(self, wanted: Collection[str] | None) -> pd.DataFrame:
+        with reading(self.url, "a text table"), _open(self.url) as file:
+            if self.length is None:
+                content = file.read()
+            else:
+                content = fsspec.utils.read_block(file, self.offset, self.length, b"\n")
+        text = _decode(content, self.dialect.encoding)
+        del content
+        if not self.offset:
+            text = re.sub(
+                rf"\A(?:[^\r\n]*(?:\r\n?|\n|\Z)){{{self.dialect.skip}}}", "", text, count=1
+            )
+        return data_rows(_parse(self.url, text, self.dialect), self.is_last)
+
+
+def open_text(url: str, options: TableOptions) -> Opened:
+    with reading(url, "a text table"), _open(url) as file:
+        start = file.read(_HEAD_BYTES)
+    if len(start) == _HEAD_BYTES:
+        start = start[: max(start.rfind(b"\n"), start.rfind(b"\r")) + 1]
+        start += b"\0" * (start.startswith(b"\xff\xfe") and len(start) % 2)
+    head = _decode(start, options.encoding)
+    if head.lstrip().startswith(("{", "[{", "<?xml", "<!")) or head.count("\0") > len(head) / 100:
+        raise _not_a_table(url)
+    lines = list(islice(io.StringIO(head, newline=""), 4 * HEAD_ROWS))
+    delimiter = _delimiter(lines)
+    grid, ends = [], [0]
+    for row, line in islice(_rows(lines, delimiter), HEAD_ROWS):
+        grid.append(row)
+        ends.append(line)
+    header = find_header(file_name(url), grid)
+    widths = sorted(len(row) for row in grid[header.body :] if row) or [len(header.names)]
+    fields = widths[len(widths) // 2]
+    dialect = Dialect(options.encoding, delimiter, tuple(header.names), ends[header.body], fields)
+    fs, path = fsspec.url_to_fs(url)
+    size = fs.size(path) or 0
+    if fsspec.utils.infer_compression(url.lower()):
+        return [TextPart(url, dialect, size // _PACKED_CELL_BYTES)], header.notes
+    by_lines = ends[-1] == len(grid) and "\n" in head and b"\0" not in start
+    if size <= PART_BYTES or not by_lines:
+        return [TextPart(url, dialect, size // _CELL_BYTES)], header.notes
+    # The last part takes the remainder too, so that a footer is never a part by itself.
+    offsets = range(0, size - PART_BYTES + 1, PART_BYTES)
+    lengths = [PART_BYTES] * (len(offsets) - 1) + [size - offsets[-1]]
+    return [
+        TextPart(url, dialect, length // _CELL_BYTES, offset, length, offset == offsets[-1])
+        for offset, length in zip(offsets, lengths, strict=True)
+    ], header.notes
+
+
+def _open(url: str) -> fsspec.core.OpenFile:
+    fs, path = fsspec.url_to_fs(url)
+    return fsspec.core.OpenFile(fs, path, compression=fsspec.utils.infer_compression(url.lower()))
+
+
+def _decode(content: bytes, encoding: str | None) -> str:
+    """As ``encoding`` or a byte-order mark says, or else as UTF-8 or Windows text."""
+    if not content.removeprefix(codecs.BOM_UTF8):
+        return ""
+    told = [encoding] if encoding else []
+    decoded = UnicodeDammit(content, told, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    return decoded.unicode_markup or ""
+
+
+def _not_a_table(url: str) -> InputError:
+    return InputError(
+        f"{file_name(url)} is not a table that can be read; "
+        "give a CSV, TSV, Parquet, Excel or NetCDF file."
+    )
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The first mark that most lines have outside quotes. Commas come last: numbers hold them."""
+    bare = re.sub(r'"[^"]*"', "q", "".join(lines)).splitlines()
+    bare = [line for line in bare if line.strip() and not line.startswith("#")]
+    lower = bare[len(bare) // 2 :] if len(bare) > 2 * HEAD_ROWS else bare
+    shares = {mark: sum(mark in line for line in lower) for mark in "\t;|,"}
+    for mark, count in shares.items():
+        if count > len(lower) / 2 and count >= 0.8 * max(shares.values()):
+            return mark
+    return _SPACES if sum(" " in line.strip() for line in lower) > len(lower) / 2 else ","
+
+
+def _rows(lines: Collection[str] | io.StringIO, delimiter: str) -> Iterator[tuple[list[str], int]]:
+    """Each row's fields, and the lines read by then. A blank line has no fields."""
+    tidy = (line.removeprefix("# ").strip() + "\n" for line in lines)
+    source = tidy if delimiter == _SPACES else iter(lines)
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
+    for row in reader:
+        yield (row if len(row) > 1 or filled_width(row) else []), reader.line_num
+
+
+def _parse(url: str, text: str, dialect: Dialect) -> pd.DataFrame:
+    """Arrow reads rows of equal length; the standard library reads the untidy rest."""
+    names = list(dialect.names)
+    spaced = dialect.delimiter == _SPACES or f'{dialect.delimiter} "' in text[:_HEAD_BYTES]
+    if dialect.fields == len(names) and not spaced:
+        with suppress(pa.ArrowInvalid):
+            return pyarrow.csv.read_csv(
+                pa.py_buffer(text.encode()),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 23),
+                pyarrow.csv.ParseOptions(
+                    delimiter=dialect.delimiter, newlines_in_values='"' in text
+                ),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            ).to_pandas()
+    rows = []
+    for row, _ in _rows(io.StringIO(text, newline=""), dialect.delimiter):
+        if not row or (row[0].startswith("#") and len(row) != len(names)):
+            continue
+        if len(row) > len(names) and filled_width(row) > len(names):
+            line = dialect.delimiter.join(row)
+            raise InputError(
+                f"A row of {file_name(url)} has {filled_width(row)} fields under a header of "
+                f"{len(names)} ({line[:60]!r}); put quotes round any value that holds "
+                f"{dialect.delimiter!r}, or name every column."
+            )
+        rows.append(row[: len(names)] + [""] * (len(names) - len(row)))
+    return pd.DataFrame(rows, columns=names, dtype="str")

@@ -1,0 +1,88 @@
+"""A table too large to hold, read piece by piece under one plan."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from causal_core.data.readers.files import Table, unlike_columns
+from causal_core.data.readers.parts import changed
+from causal_core.errors import InputError
+from causal_core.tables.arrangement import Arrangement, Extents, arrange, measure_piece
+from causal_core.tables.clock import Clock
+from causal_core.tables.frames import BadCell, plain_frame
+from causal_core.tables.layouts import make_layout, revise
+from causal_core.tables.numbers import Spellings, with_numbers
+from causal_core.tables.pieces import Piece, Scan, read_piece
+from causal_core.tables.plan import Plan
+from causal_core.tables.rows import Layout, Rows
+
+MapFn = Callable[[Callable[[int], Any], list[int]], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Picklable, so that workers can scan pieces. Bad input comes back from them as a value."""
+
+    table: Table
+    spellings: Spellings
+    plan: Plan
+
+    def piece(self, number: int) -> Piece:
+        roles = self.plan.roles
+        wanted = {*roles.columns, *(series.name for series in self.plan.series)}
+        frame, _ = plain_frame(self.table.load(number, wanted))
+        if absent := sorted(wanted - set(frame.columns)):
+            if len(frame):
+                raise unlike_columns(self.table.parts[number].url, absent)
+            frame = frame.assign(**dict.fromkeys(absent, 0.0))
+        frame = with_numbers(frame[sorted(wanted)], self.spellings)
+        return read_piece(frame, roles.time.read(frame) if roles.time else None, self.plan)
+
+    def scan(self, number: int) -> Scan | InputError:
+        try:
+            return self.piece(number).scan(self.plan.time_name)
+        except InputError as error:
+            return error
+
+    def measure(self, clock: Clock, number: int) -> Extents | InputError:
+        try:
+            return measure_piece(self.piece(number), clock, self.plan.time_name)
+        except InputError as error:
+            return error
+
+    def rows(self, placed: Arrangement, number: int) -> Rows:
+        piece = self.piece(number)
+        if len(piece) != placed.count[placed.piece == number].sum():
+            raise changed(self.table.parts[number].url)
+        return placed.place(piece, number)
+
+
+def lay_out(stream: Stream, map_fn: MapFn) -> tuple[Stream, Arrangement, Layout]:
+    """Scan every piece, again if that finds new levels or sentinels, and arrange them."""
+    while True:
+        scans = _scan_all(stream, map_fn)
+        if (revised := revise(stream.plan, scans)) is None:
+            break
+        stream = replace(stream, plan=revised)
+
+    def measure(clock: Clock, numbers: list[int]) -> list[Extents]:
+        extents = list(map_fn(partial(stream.measure, clock), numbers))
+        for found in extents:
+            if isinstance(found, InputError):
+                raise found
+        return extents
+
+    placed = arrange(stream.plan, scans, measure)
+    return stream, placed, make_layout(stream.plan, scans, placed)
+
+
+def _scan_all(stream: Stream, map_fn: MapFn) -> list[Scan]:
+    scans: list[Scan] = []
+    for found in map_fn(stream.scan, list(range(len(stream.table.parts)))):
+        if isinstance(found, BadCell):
+            raise found.moved(sum(scan.changes.source_rows for scan in scans))
+        if isinstance(found, InputError):
+            raise found
+        scans.append(found)
+    return scans
