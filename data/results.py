@@ -23,15 +23,15 @@ _OPTIONAL = ("same_time.csv", "stages.csv")
 FILES = ("edges.csv", "tests.csv", *_OPTIONAL, "graph.graphml", REPORT, ARCHIVE, RUN)
 
 
-def check_out(out_url: str, inputs: Iterable[str] = ()) -> None:
-    """Refuse a folder that cannot be made, or where a result would replace one of ``inputs``."""
+def check_out(out_url: str, inputs: Iterable[str] = (), names: Iterable[str] = FILES) -> None:
+    """Refuse a folder that cannot be made, or where one of ``names`` would replace an input."""
     fs, path = url_to_fs(out_url)
     for folder in (path, *map(str, PurePosixPath(path).parents[:-1])):
         if fs.exists(folder):
             if fs.isfile(folder):
                 raise InputError(f"{folder} is a file; give --out a folder.")
             break
-    taken = {_identity(join_url(out_url, name)) for name in FILES}
+    taken = {_identity(join_url(out_url, name)) for name in names}
     for url in inputs:
         if _identity(url) in taken:
             raise InputError(f"The results would replace {url}; give --out another folder.")

@@ -8,7 +8,8 @@ import numpy as np
 _STRESS_ROUNDS = 120
 _SEPARATION_ROUNDS = 200
 _PART_GAP = 26.0
-_PAGE_WIDTH = 1000.0
+_PAGE_WIDTH, _PAGE_HEIGHT = 1000.0, 760.0
+_LEAST_REACH = 60.0
 _STRAIGHT_HOPS = 12
 _FLOW_PULL = 1.2
 # Past this many boxes in one part, room counts for more than direction.
@@ -112,6 +113,7 @@ def _stretch(points: np.ndarray, sizes: np.ndarray, reach: float) -> np.ndarray:
     if len(points) > _CROWD:
         area = len(points) * across * (usual.imag + 0.85 * reach)
         return points.real * room / width + 1j * points.imag * area / room / height
+    down = min(down, max(_PAGE_HEIGHT / height, usual.imag + _LEAST_REACH))
     return points.real * min(across, room / width) + 1j * points.imag * down
 
 
