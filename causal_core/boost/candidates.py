@@ -27,7 +27,7 @@ class Candidates:
         self.series = blocks.series[np.concatenate([kept, pairs[:, 0]])]
         self.partner = blocks.series[np.concatenate([kept, pairs[:, 1]])]
         joint_views = np.zeros((len(pairs), self.width))
-        joint_views[:, [0, JOINT_COLUMNS - 1]] = 0.6, 0.4
+        joint_views[:, [0, 1, JOINT_COLUMNS - 1]] = 0.35, 0.3, 0.35
         self.views = np.vstack([blocks.views[kept], joint_views])
 
     def __len__(self) -> int:

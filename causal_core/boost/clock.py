@@ -6,6 +6,7 @@ table is needed.
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +21,7 @@ _ROWS_A_TERM = 40
 _LONG_STRETCH = 100
 _FEWEST_RUNS_A_TIME = 6
 _OWN_LAGS = 3
+_WILD = 6.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,12 @@ class Clock:
     slow: int = 0
     frequencies: tuple[float, ...] = ()
     shared: bool = False
+
+    def with_overtones(self, rows: int) -> "Clock":
+        """The terms that a curved function of a seasonal or trending series has."""
+        multiples = [k * base for k in (2, 3, 4) for base in self.frequencies[:3] if k * base < 0.5]
+        slow = self.slow + 6 * (self.slow > 1 and rows >= _LONG_STRETCH)
+        return Clock(slow, merge_frequencies([*self.frequencies, *multiples], rows), self.shared)
 
 
 def find_stretches(rows: Rows, tile: int) -> np.ndarray:
@@ -103,6 +111,7 @@ def remove_clock(
     return values
 
 
+@lru_cache(maxsize=64)
 def polynomials(size: int, count: int) -> np.ndarray:
     """Orthonormal polynomials of degree 0 to ``count`` - 1 on ``size`` points, a line each."""
     raw = np.polynomial.legendre.legvander(np.linspace(-1, 1, size), min(count, size) - 1)
@@ -190,37 +199,59 @@ def _runs_share_course(values: np.ndarray, rows: Rows, bounds: np.ndarray) -> bo
 
 
 def _count_slow_terms(values: np.ndarray, rows: Rows, bounds: np.ndarray) -> int:
-    """The fewest polynomial terms a stretch past which no line gains enough, given its own lags."""
+    """How many polynomial terms a stretch the lines call for, given their own lags."""
     lengths = np.diff(bounds)
     typical = int(np.median(np.repeat(lengths, lengths)))
-    order = _OWN_LAGS if typical >= _LONG_STRETCH else 1
-    whole = rows.has_history(order)
-    stack, complete = lagged(values, whole, order)
+    if typical < _LONG_STRETCH and len(lengths) >= _FEWEST_RUNS_A_TIME:
+        return _count_for_short_runs(*_slow_fits(values, rows, bounds, 1, min(4, typical - 2)))
     most = min(_most_slow_terms(typical), _SLOW_CHOICES[-1])
     choices = np.unique(np.minimum(_SLOW_CHOICES, most))
-    removed = np.zeros((most, len(values), order + 1, order + 1))
-    terms = np.zeros(most)
-    for length in np.unique(lengths[lengths > order]).tolist():
-        places = bounds[:-1][lengths == length, None] + np.arange(order, length)
-        basis = polynomials(length - order, min(most, _most_slow_terms(length)))
-        loads = (stack[:, :, places] @ basis.T).transpose(3, 0, 1, 2)
-        removed[: len(basis)] += loads @ loads.transpose(0, 1, 3, 2)
-        terms[: len(basis)] += len(places)
-    gram = stack @ stack.transpose(0, 2, 1)
-    grams = np.concatenate([gram[None], gram - np.cumsum(removed, axis=0)])[choices]
-    n = complete.sum(axis=1)
-    rss = regress_first(grams)[1] + 1e-12 * n + 1e-300
-    used = np.r_[0, np.cumsum(terms)][choices]
+    rss, used, n = _slow_fits(values, rows, bounds, _OWN_LAGS, most)
     for i, choice in enumerate(choices[:-1]):
-        extra = (used[i + 1 :] - used[i])[:, None]
-        gain = np.maximum(n - used[i + 1 :, None], 0) * np.log(rss[i] / rss[i + 1 :])
-        # Slow terms explain more of a persistent line by chance than of white noise.
-        price = _price(extra, len(values), typical)
-        if not (gain > price).any():
+        more = choices[i + 1 :]
+        extra = (used[more] - used[choice])[:, None]
+        gain = np.maximum(n - used[more, None], 0) * np.log(rss[choice] / rss[more])
+        # Slow terms explain several times more of a persistent line than of white noise.
+        if not (gain > 4 * extra + 4 * np.sqrt(2 * extra) + 12 + 2 * np.log(len(values))).any():
             return int(choice)
     return int(choices[-1])
 
 
-def _price(terms: np.ndarray, n_lines: int, length: int) -> np.ndarray:
-    rate = 4.0 if length >= _LONG_STRETCH else 1.5
-    return rate * terms + 4 * np.sqrt(2 * terms) + 12 + 2 * np.log(n_lines)
+def _count_for_short_runs(rss: np.ndarray, used: np.ndarray, n: np.ndarray) -> int:
+    """In a short run any term explains much by chance, so each is held against the next one.
+
+    Runs that only start from different places gain more from each further term, and need none.
+    """
+    if len(rss) < 3:
+        return 1
+    runs = np.maximum(np.diff(used), 1)[:, None]
+    ratio = -np.diff(rss, axis=0) / runs / (rss[1:] / np.maximum(n - used[1:, None], 1))
+    excess = np.quantile(ratio[:-1] / np.maximum(ratio[1:], 1), 0.75, axis=1, method="higher")
+    bars = np.array([0.8, 1.0, 2.0])[: len(excess)] * (1 + 4 * np.sqrt(2 / runs[0, 0]))
+    return int(np.flatnonzero(np.r_[True, excess > bars])[-1])
+
+
+def _slow_fits(
+    values: np.ndarray, rows: Rows, bounds: np.ndarray, order: int, most: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Autoregressions with 0 to ``most`` terms a stretch: sums of squares, terms used, and rows."""
+    lengths, most = np.diff(bounds), max(most, 1)
+    stack, complete = lagged(_tame(values), rows.has_history(order), order)
+    removed = np.zeros((most + 1, len(values), order + 1, order + 1))
+    terms = np.zeros(most + 1)
+    for length in np.unique(lengths[lengths > order]).tolist():
+        places = bounds[:-1][lengths == length, None] + np.arange(order, length)
+        basis = polynomials(length - order, most)
+        loads = (np.take(stack, places, axis=2).reshape(-1, length - order) @ basis.T).T
+        loads = loads.reshape(len(basis), len(values), order + 1, len(places))
+        removed[1 : len(basis) + 1] += loads @ loads.transpose(0, 1, 3, 2)
+        terms[1 : len(basis) + 1] += len(places)
+    grams = stack @ stack.transpose(0, 2, 1) - np.cumsum(removed, axis=0)
+    n = complete.sum(axis=1)
+    return regress_first(grams)[1] + 1e-12 * n + 1e-300, np.cumsum(terms), n
+
+
+def _tame(values: np.ndarray) -> np.ndarray:
+    """The lines without their wildest values, which would buy terms to fit themselves."""
+    wild = np.abs(values) > _WILD
+    return np.where(wild, np.nan, values) if wild.any() else values

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from causal_core.boost.encoding import Encoding
-from causal_core.boost.sources import LEVELS, VALUE, Sources
+from causal_core.boost.sources import CHANGE, LEVELS, Sources
 from causal_core.tables.rows import Layout
 
 _POINTS = 25
@@ -32,21 +32,26 @@ def response_curves(
     coefficients: np.ndarray,
 ) -> pd.DataFrame:
     """The curves of some pairs, as `Graph.curves`. A categorical effect has none."""
-    lines, sources, names = encoding.lines, encoding.sources, layout.names
+    lines, sources, names = encoding.lines, encoding.sources, pd.array(layout.names, dtype="str")
     axes = {each: _axis(layout, encoding, each) for each in np.unique(source).tolist()}
-    table: dict[str, list] = {"cause": [], "effect": [], "x": [], "level": [], "response": []}
-    for series, each, fitted in zip(effect.tolist(), source.tolist(), coefficients, strict=True):
-        own = np.flatnonzero(lines.series == series)
-        if len(own) == 1:
-            x, levels, columns = axes[each]
-            unit = lines.scale[own[0]]
-            table["cause"] += [names[sources.series[each]]] * len(x)
-            table["effect"] += [names[series]] * len(x)
-            table["x"] += x.tolist()
-            table["level"] += levels
-            table["response"] += (unit * fitted @ columns).tolist()
-    kinds = {"cause": "str", "effect": "str", "x": float, "level": "str", "response": float}
-    return pd.DataFrame({key: pd.Series(table[key], dtype=kinds[key]) for key in table})
+    has_curve = np.bincount(lines.series, minlength=len(names))[effect] == 1
+    effect, source, coefficients = effect[has_curve], source[has_curve], coefficients[has_curve]
+    parts = [axes[each] for each in source.tolist()]
+    sizes = np.array([len(x) for x, _, _ in parts], dtype=np.int64)
+    fits = coefficients * lines.scale[np.searchsorted(lines.series, effect), None]
+    return pd.DataFrame(
+        {
+            "cause": names.take(np.repeat(sources.series[source], sizes)),
+            "effect": names.take(np.repeat(effect, sizes)),
+            "x": np.concatenate([np.empty(0), *(x for x, _, _ in parts)]),
+            "level": pd.array([level for _, levels, _ in parts for level in levels], dtype="str"),
+            "response": np.concatenate(
+                [np.empty(0), *(fit @ part[2] for fit, part in zip(fits, parts, strict=True))]
+            ),
+            "change": np.repeat(sources.kind[source] == CHANGE, sizes),
+        },
+        copy=False,
+    )
 
 
 def _grid(sources: Sources, source: int, points: int, tail: float) -> np.ndarray:
@@ -68,5 +73,5 @@ def _axis(
         return codes.astype(float), list(levels), columns
     grid = np.unique(_grid(sources, source, _POINTS, 0.02 * (width > 1)))
     x = grid * sources.scale[source] * lines.scale[line]
-    x += lines.centre[line] * (sources.kind[source] == VALUE)
+    x += lines.centre[line] * (sources.kind[source] != CHANGE)
     return x, [""] * len(x), sources.at(source, grid)

@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from causal_core.boost.blocks import JOINT_COLUMNS, Blocks
-from causal_core.boost.encoding import Calm, Encoding
+from causal_core.boost.calm import Calm
+from causal_core.boost.encoding import Encoding
 from causal_core.boost.kernels import block_grams, copy_columns
 from causal_core.boost.panel import LONGEST_RUN, RunContrasts
 from causal_core.boost.sources import LEVELS
@@ -28,7 +29,7 @@ class Design:
         self.n_rows = len(rows) - reach
         features = np.empty((1 + encoding.sources.width.sum(), len(rows)))
         features[0] = 1.0
-        encoding.sources.expand(calm.values, rows.has_history(1), features[1:])
+        encoding.sources.expand(calm, features[1:])
         self._features = features.ravel()
         self._starts = np.where(
             blocks.feature < 0, -1, blocks.feature * len(rows) + reach - blocks.shift
@@ -99,12 +100,17 @@ class Design:
             factors[at : at + 16] = self._plain(starts.ravel()).reshape(-1, 2, self.n_rows)
         return factors
 
+    @cached_property
+    def values(self) -> np.ndarray:
+        """The first column of each single-lag block, a line each."""
+        return self._plain(self._starts[self.blocks.lag > 0, 0])
+
     def joint_columns(self, pairs: np.ndarray) -> np.ndarray:
         """The blocks of products of pairs of single-lag blocks, a line a column."""
         out = np.zeros((len(pairs), self.blocks.width, self.n_rows))
         for block, pair in zip(out, pairs, strict=True):
             a, b = (self._plain(starts) for starts in self._factor_starts(pair))
-            block[:JOINT_COLUMNS] = a[[0, 2, 1, 0, 1]] * b[[0, 2, 1, 1, 0]]
+            block[:JOINT_COLUMNS] = a[[2, 0, 1, 0, 1]] * b[[2, 0, 1, 1, 0]]
         return self._rewrite(out.reshape(-1, self.n_rows))
 
     @cached_property

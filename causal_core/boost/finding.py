@@ -16,6 +16,7 @@ class Finding:
     """Arrays have a place per series; one that was not tested has a NaN p-value.
 
     Attributes:
+        alone: The strength of its best straight line if no other series is allowed for.
         lag_strengths: The strength of each lag in use, by itself.
         source: The source at the main lag, and ``coefficients`` the fit of its columns.
         residual: The first residuals, NaN in rows that were not used.
@@ -24,6 +25,7 @@ class Finding:
 
     p_value: np.ndarray
     strength: np.ndarray
+    alone: np.ndarray
     lag: np.ndarray
     shape: np.ndarray
     lag_strengths: np.ndarray
@@ -36,15 +38,7 @@ class Finding:
     def overlay(self, other: "Finding", where: np.ndarray) -> "Finding":
         """This finding, with the other's results for the causes in ``where``."""
         mixed = {}
-        for name in (
-            "p_value",
-            "strength",
-            "lag",
-            "shape",
-            "lag_strengths",
-            "source",
-            "coefficients",
-        ):
+        for name in vars(self).keys() - {"residual", "n_rows", "reason"}:
             mixed[name] = getattr(self, name).copy()
             mixed[name][where] = getattr(other, name)[where]
         return replace(self, **mixed)
@@ -54,6 +48,7 @@ def blank_finding(n_series: int, n_lags: int, width: int, reason: str = "") -> F
     return Finding(
         p_value=np.full(n_series, np.nan),
         strength=np.zeros(n_series),
+        alone=np.zeros(n_series),
         lag=np.zeros(n_series, np.int32),
         shape=np.zeros(n_series, np.int8),
         lag_strengths=np.zeros((n_series, n_lags), np.float32),
@@ -67,53 +62,46 @@ def blank_finding(n_series: int, n_lags: int, width: int, reason: str = "") -> F
 
 def describe(model: Model, line: int, n_series: int) -> Finding:
     """Test each cause of a line, and say what its best views show."""
-    fit = model.fit
+    fit, own_rss = model.fit, model.own.rss
     candidates = fit.products.candidates
     design = candidates.design
-    lags = np.array(design.encoding.lags)
-    found = blank_finding(n_series, len(lags), fit.width)
+    found = blank_finding(n_series, len(design.encoding.lags), fit.width)
     views = test_causes(model, line, n_series)
-    tested = np.unique(views.cause)
+    cause, tested = views.cause, np.unique(views.cause)
     found.p_value[tested] = views.p_value[tested]
+    np.maximum.at(found.alone, candidates.series[1 : len(candidates.kept)], model.own.shares[1:])
 
-    # Views compete by their gain less the usual price of their columns and of their search.
+    # A block is spoken for by its best view: most gain, less the price of its columns and search.
     noise = fit.rss / fit.freedom
-    with np.errstate(divide="ignore"):
-        merit = views.gains / noise - 2 * views.ranks + 2 * np.log(views.weights)
-    last = merit.argmax(axis=1)
-    each = np.arange(len(last))
-    merit = merit[each, last]
+    merit = views.gains / noise - 2 * views.ranks + 2 * np.log(views.weights + 1e-300)
+    each, last = np.arange(len(merit)), merit.argmax(axis=1)
+    merit, joint = merit[each, last], views.block >= len(candidates.kept)
     gain = np.maximum(views.gains[each, last] - (views.ranks[each, last] - 1) * noise, 0)
-    joint = views.block >= len(candidates.kept)
-    if joint.any():
-        gain[joint & (merit < 0)] = 0
+    gain[joint & (merit < 0)] = 0
+    best = _best_of_each(cause, merit, np.ones(len(merit), bool))
+    found.strength[tested] = np.clip(np.maximum(gain[best], views.loss[tested]) / own_rss, 0, 1)
+
     origin = _origins(views, model)
-    single = design.blocks.lag[origin] > 0
+    lag = design.blocks.lag[origin]
+    found.lag[tested] = lag[_best_of_each(cause, merit, lag > 0)]
+    place = cause[lag > 0], np.searchsorted(design.encoding.lags, lag[lag > 0])
+    np.maximum.at(found.lag_strengths, place, np.minimum(gain[lag > 0] / own_rss, 1))
 
-    best = _best_of_each(views.cause, merit, np.ones(len(merit), bool))
-    found.strength[tested] = np.clip(
-        np.maximum(gain[best], views.loss[tested]) / model.own_rss, 0, 1
-    )
-    found.lag[tested] = design.blocks.lag[origin[_best_of_each(views.cause, merit, single)]]
-    place = views.cause[single], np.searchsorted(lags, design.blocks.lag[origin[single]])
-    np.maximum.at(found.lag_strengths, place, np.minimum(gain[single] / model.own_rss, 1))
-
-    at_lag = ~joint & (design.blocks.lag[origin] == found.lag[views.cause])
-    main = _best_of_each(views.cause, merit, at_lag)
+    main = _best_of_each(cause, merit, ~joint & (lag == found.lag[cause]))
     found.source[tested] = design.blocks.source[origin[main]]
     found.coefficients[tested] = _coefficients(model, views, main, last[main] + 1)
     bent = views.gains[main, last[main]] - views.gains[main, 0]
-    curved = (bent > noise * (6 + 3 * last[main])) & (bent > 0.03 * views.gains[main, 0])
+    curved = (bent > noise * (8 + 3 * last[main])) & (bent > 0.03 * views.gains[main, 0])
     found.shape[tested[curved]] = NONLINEAR
-    in_fit = joint & np.isin(views.block, list(fit.terms))
-    together = (in_fit | (joint & (merit > 0))) & (
-        gain > 0.25 * found.strength[views.cause] * model.own_rss
-    )
-    found.shape[views.cause[together]] = JOINT
+    if joint.any():
+        telling = joint & (gain > 0.25 * found.strength[cause] * own_rss)
+        # A product with the cause's other lags is a curve, not a second series.
+        found.shape[cause[telling]] = NONLINEAR
+        telling &= (candidates.series != candidates.partner)[views.block]
+        found.shape[cause[telling]] = JOINT
 
-    residual = np.where(model.weights > 0, model.residual(), np.nan)[
-        : min(design.n_rows, RESIDUAL_ROWS)
-    ]
+    residual = design.targets(np.array([line]))[0] - model.fitted()
+    residual = np.where(model.weights > 0, residual, np.nan)[: min(design.n_rows, RESIDUAL_ROWS)]
     return replace(found, residual=residual.astype(np.float32), n_rows=int(fit.products.n))
 
 

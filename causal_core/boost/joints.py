@@ -3,34 +3,60 @@
 import numpy as np
 
 from causal_core.boost.boosting import joint_prices
+from causal_core.boost.candidates import NO_PAIRS
 from causal_core.boost.fit import Fit
 
 _MOST_IN_FULL = 128
 _LIKELY = 12
 _PAIRS_A_ROUND = 4
 _SLACK = 7.0
+_SPANNING = 4
 
 
 def screen_pairs(fit: Fit, residual: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    """The few pairs of blocks whose products best match the weighted ``residual``.
+    """The few pairs of blocks whose products of cosines best match the weighted ``residual``.
 
     Products are taken to have unit variance, which is rough, but only nominates. ``allowed`` marks
     the design's blocks. Among many, one of each pair must be a likely one.
     """
-    candidates = fit.products.candidates
-    design = candidates.design
-    singles = np.flatnonzero(design.blocks.lag)
+    design = fit.products.candidates.design
     factors = design.factors
     residual = residual[: design.n_rows]
     residual = (residual / np.sqrt(residual @ residual + 1e-300)).astype(np.float32)
-    firsts = np.arange(len(singles))
-    if len(singles) > _MOST_IN_FULL:
-        firsts = _likely(fit, singles, residual)
+    firsts = _likely(fit, residual) if len(factors) > _MOST_IN_FULL else np.arange(len(factors))
     weighted = (factors[firsts] * residual).reshape(-1, design.n_rows)
     squares = (weighted @ factors.reshape(-1, design.n_rows).T).astype(float) ** 2
-    squares = squares.reshape(len(firsts), 2, len(singles), 2)
-    price = joint_prices(candidates)
+    squares = squares.reshape(len(firsts), 2, len(factors), 2)
+    price = joint_prices(fit.products.candidates)
     profit = np.maximum(squares[:, 0, :, 0] - price[1], squares.sum(axis=(1, 3)) - price[4])
+    return _best_new(fit, profit, firsts, allowed)
+
+
+def screen_hidden_pairs(
+    fit: Fit, residual: np.ndarray, weights: np.ndarray, allowed: np.ndarray
+) -> np.ndarray:
+    """The same for plain products, by what the fit's first few columns leave of them.
+
+    In a smooth system the effect's own past nearly spans the very product that drives it. Little
+    of it is left, yet that little explains much, which `screen_pairs` cannot see.
+    """
+    candidates = fit.products.candidates
+    values, n = candidates.design.values, candidates.design.n_rows
+    if len(values) > _MOST_IN_FULL:
+        return NO_PAIRS
+    orthonormal = fit.whitener()[:_SPANNING, :_SPANNING] @ candidates.read(fit.columns[:_SPANNING])
+    squares = values**2
+    whole = (squares * weights[:n]) @ squares.T
+    left = whole - sum(((values * line[:n]) @ values.T) ** 2 for line in orthonormal * weights)
+    gains = ((values * residual[:n]) @ values.T) ** 2 / np.maximum(left, 1e-6 * whole + 1e-300)
+    profit = gains * fit.freedom / fit.rss - joint_prices(candidates)[1]
+    return _best_new(fit, profit, np.arange(len(values)), allowed)
+
+
+def _best_new(fit: Fit, profit: np.ndarray, firsts: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """The best pairs not yet among the candidates. ``profit`` has a line for each of ``firsts``."""
+    candidates = fit.products.candidates
+    singles = np.flatnonzero(candidates.design.blocks.lag)
     profit[~allowed[singles[firsts]]] = profit[:, ~allowed[singles]] = -np.inf
     profit[np.arange(len(firsts)), firsts] = -np.inf
     rows, others = np.nonzero(profit > -_SLACK)
@@ -46,13 +72,14 @@ def screen_pairs(fit: Fit, residual: np.ndarray, allowed: np.ndarray) -> np.ndar
     return np.array(pairs, dtype=np.int64).reshape(-1, 2)
 
 
-def _likely(fit: Fit, singles: np.ndarray, residual: np.ndarray) -> np.ndarray:
+def _likely(fit: Fit, residual: np.ndarray) -> np.ndarray:
     """Blocks in the fit, those that nearly were, and those that move the residual's size.
 
     A pure product leaves no trace in the mean of either factor, but does in the variance.
     """
     candidates = fit.products.candidates
     factors, plain = candidates.design.factors, len(candidates.kept)
+    singles = np.flatnonzero(candidates.design.blocks.lag)
     size = np.abs(residual) - np.abs(residual).mean()
     spread = ((factors.reshape(-1, len(size)) @ size).reshape(-1, 2) ** 2).sum(axis=1)
     gain = np.zeros(len(candidates.design.blocks.lag))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtri
 
-from causal_core.boost.encoding import Calm
+from causal_core.boost.calm import Calm
 from causal_core.boost.own_past import autoregress
 from causal_core.threads import thread_map
 
@@ -40,10 +40,8 @@ def choose_lags(calm: Calm, farthest: int) -> tuple[int, ...]:
     whole = rows.has_history(farthest)
     errors = autoregress(calm.values, rows.has_history(NEAR_LAGS), NEAR_LAGS)[1]
     errors = np.nan_to_num(_bounded(np.nan_to_num(errors)) * (whole & ~calm.missing))
-    levels = _bounded(calm.values)
-    features = np.vstack(
-        [levels, _bounded(np.abs(levels)), _bounded(np.nan_to_num(_changes(calm)))]
-    )
+    levels, changes = _bounded(calm.values), np.array([calm.changes(i) for i in range(count)])
+    features = np.vstack([levels, _bounded(np.abs(levels)), _bounded(changes)])
     bar = chdtri(1, 0.02 / (count * len(features) * farthest))
     targets, lines = errors[:, farthest:].astype(np.float32), features.astype(np.float32)
     squared_targets, squared_lines = targets**2, lines**2
@@ -73,10 +71,6 @@ def choose_lags(calm: Calm, farthest: int) -> tuple[int, ...]:
     for found in thread_map(confirm, far.tolist()):
         evidence |= {lag: max(value, evidence.get(lag, 0)) for lag, value in found.items()}
     return near + tuple(sorted(sorted(evidence, key=evidence.__getitem__)[-_MOST_FAR_LAGS:]))
-
-
-def _changes(calm: Calm) -> np.ndarray:
-    return np.diff(calm.values, axis=1, prepend=0.0) * calm.rows.has_history(1)
 
 
 def _bounded(lines: np.ndarray) -> np.ndarray:

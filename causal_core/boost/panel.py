@@ -44,9 +44,9 @@ class RunContrasts:
             runs = columns[:, places]
             loads = runs @ basis.T
             out[:, places] = runs - loads @ basis
-            kept = (loads[:, :, len(basis) - len(gains) :] * gains).reshape(len(columns), -1)
-            out[:, at : at + kept.shape[1]] = kept
-            at += kept.shape[1]
+            kept, size = loads[:, :, len(basis) - len(gains) :] * gains, len(places) * len(gains)
+            out[:, at : at + size] = kept.reshape(len(columns), size)
+            at += size
         return out
 
 
@@ -68,9 +68,9 @@ def _contrasts(length: int, removed: int, memory: float) -> tuple[np.ndarray, np
             )
             * (1 - decay)
             for lag in (1, 2, 3)
-            for decay in (0.6 * memory, memory, 0.25 + 0.75 * memory)
+            for decay in (0.7 * memory, memory, 0.15 + 0.85 * memory)
         ]
     )
     lost, spare = biases[:, :removed].sum(axis=1), biases[:, removed:]
-    extra = np.linalg.solve(spare.T @ spare + 0.02 * np.eye(spare.shape[1]), spare.T @ lost)
+    extra = np.linalg.solve(spare.T @ spare + 0.2 * np.eye(spare.shape[1]), spare.T @ lost)
     return basis, np.sqrt(1 + np.clip(extra, -0.9, 12))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from causal_core.boost.encoding import Encoding
 from causal_core.boost.sums import Shortlist
+from causal_core.boost.within_step import WithinStep
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Profile:
         reasons: Why each untestable series is so.
         steps: The sample's rows at which a level shifts.
         searched: The longest lag that was considered, if the lags were chosen; else 0.
+        within_step: How series move together within a step, if they clearly do.
         shortlists: One for each line of a long table; none for a short one.
     """
 
@@ -21,4 +23,5 @@ class Profile:
     reasons: dict[int, str]
     steps: list[int]
     searched: int
+    within_step: WithinStep | None
     shortlists: tuple[Shortlist, ...] = ()

@@ -9,7 +9,7 @@ from causal_core.boost.boosting import boost
 from causal_core.boost.candidates import Candidates, grams_of
 from causal_core.boost.fit import Fit, view_gains
 from causal_core.boost.search import Model
-from causal_core.boost.sources import VALUE
+from causal_core.boost.sources import CHANGE
 
 _JOINT_WEIGHT = 0.2
 _WORTH_CHECKING = 0.15
@@ -127,25 +127,27 @@ def _persistence_factor(model: Model, line: int, block: np.ndarray) -> np.ndarra
     The slope on its own past is then biased (Kendall 1954), and a cause whose level happens to
     resemble that past picks up the bias: the spurious regression of one random walk on another.
     """
-    products = model.fit.products
-    candidates = products.candidates
+    candidates = model.fit.products.candidates
     design = candidates.design
-    encoding, blocks = design.encoding, design.blocks
-    memory = float(np.clip(encoding.memory[line], 0, 1 - 3 / len(design.weights)))
+    encoding, n = design.encoding, len(design.weights)
+    if design.contrasts:
+        return np.ones(len(block))
+    memory = np.clip(encoding.memory, 0, 1 - 4 / n)
     terms = max(encoding.clock.slow, 1) + len(design.calm.steps)
-    bias = (terms * (1 + memory) + 2 * memory) ** 2 / (len(design.weights) * (1 - memory**2))
-    factor = np.ones(len(candidates))
-    if design.contrasts or bias < 0.05 or encoding.lines.discrete[line]:
-        return factor[block]
-    own = list(model.fixed)[1] * candidates.width
-    firsts = np.arange(len(candidates.kept)) * candidates.width
-    one, past = products.cross(np.array([0, own]))[:, : firsts[-1] + 1]
-    shared = past[firsts] - past[0] * one[firsts] / one[0]
-    spread = products.grams[: len(firsts), 0, 0] - one[firsts] ** 2 / one[0]
-    alike = shared**2 / (spread * (past[own] - past[0] ** 2 / one[0]) + model.fit.tolerance)
-    is_level = encoding.sources.kind[blocks.source[candidates.kept]] == VALUE
-    factor[: len(firsts)] += is_level * 2 * min(bias, 3) * np.minimum(2 * np.abs(alike), 1)
-    return factor[block]
+    fit = model.fit
+    is_own = np.isin(fit.columns // fit.width, list(model.own.fixed)[1:]) & (
+        fit.columns % fit.width == 0
+    )
+    own = (
+        float(np.clip(fit.coefficients()[is_own].sum(), 0, memory[line]))
+        if memory[line] > 0.7
+        else 0
+    )
+    bias = (terms * (1 + own) + 2 * own) ** 2 / (n * (1 - own**2))
+    source = design.blocks.source[np.concatenate([candidates.kept, candidates.pairs[:, 0]])[block]]
+    both = own * memory[encoding.sources.line[source]]
+    both *= encoding.sources.kind[source] != CHANGE
+    return 1 + np.minimum(1.5 * bias * (1 + both) / (n * (1 - both)), 0.5 + 0.2 * terms)
 
 
 def _robust_grams(model: Model, fit: Fit, blocks: np.ndarray, grams: np.ndarray) -> np.ndarray:
@@ -153,8 +155,10 @@ def _robust_grams(model: Model, fit: Fit, blocks: np.ndarray, grams: np.ndarray)
     candidates = fit.products.candidates
     orthonormal = fit.whitener() @ candidates.read(fit.columns)
     pulls = (model.target - fit.loads @ orthonormal) * model.weights
-    rows = np.count_nonzero(model.weights) - candidates.design.lost_rows
-    squares = pulls**2 * (fit.products.n**2 / fit.freedom / max(rows, 1))
+    rows = np.count_nonzero(model.weights)
+    free = max(rows - candidates.design.lost_rows, 1)
+    # Up from the sample to all rows, and for the residuals' lost degrees of freedom.
+    squares = pulls**2 * (fit.products.n / free) * (rows / free) * (fit.products.n / fit.freedom)
     parts = []
     for at in range(0, len(blocks), 16):
         columns = (blocks[at : at + 16, None] * fit.width + np.arange(fit.width)).ravel()

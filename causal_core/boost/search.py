@@ -8,12 +8,28 @@ from causal_core.boost.boosting import boost, prune
 from causal_core.boost.candidates import Candidates, Products, RowProducts
 from causal_core.boost.design import Design
 from causal_core.boost.fit import Fit, Terms
-from causal_core.boost.joints import screen_pairs
+from causal_core.boost.joints import screen_hidden_pairs, screen_pairs
 from causal_core.boost.sources import LEVELS, VALUE
 from causal_core.boost.weights import choose_softness, forecast_spread, soften
 
 _FIXED_LAGS = 6
 _JOINT_ROUNDS = 4
+_TIGHT = 0.15
+
+
+@dataclass(frozen=True)
+class OwnPast:
+    """What an effect's own past alone gives.
+
+    Attributes:
+        rss: What it leaves unexplained.
+        fixed: The terms that every fit of this effect keeps.
+        shares: How much of ``rss`` each plain block's first column would explain.
+    """
+
+    rss: float
+    fixed: Terms
+    shares: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -21,20 +37,17 @@ class Model:
     """An effect's fit, with the rows behind its robust variance.
 
     Attributes:
-        own_rss: What the effect's own past alone leaves unexplained.
-        fixed: The terms that every fit of this effect has.
         needed: The blocks that must have no filled value in a row that is used.
     """
 
     fit: Fit
-    own_rss: float
-    fixed: Terms
+    own: OwnPast
     target: np.ndarray
     weights: np.ndarray
     needed: np.ndarray
 
-    def residual(self) -> np.ndarray:
-        return self.target - _fitted(self.fit)
+    def fitted(self) -> np.ndarray:
+        return _fitted(self.fit)
 
 
 def search(design: Design, line: int, allowed: np.ndarray, smooth: bool, weigh: bool) -> Model:
@@ -45,7 +58,7 @@ def search(design: Design, line: int, allowed: np.ndarray, smooth: bool, weigh: 
     model = _fit_rows(RowProducts(candidates, target, weights), line, allowed, smooth, needed)
     if design.calm.missing.any():
         needed, weights = _drop_filled(model, line)
-    if weigh and not design.encoding.lines.discrete[line]:
+    if weigh and not design.contrasts and not design.encoding.lines.discrete[line]:
         target, weights = _reweigh(model, line, weights)
     if weights is model.weights and target is model.target:
         return model
@@ -53,34 +66,48 @@ def search(design: Design, line: int, allowed: np.ndarray, smooth: bool, weigh: 
     return _fit_rows(products, line, allowed, smooth, needed)
 
 
-def fit_products(products: Products, line: int) -> tuple[Fit, float, Terms]:
-    """The boosted fit, what the line's own past alone leaves, and the terms fixed in both."""
+def fit_own_past(products: Products, line: int) -> tuple[Fit, OwnPast]:
     candidates = products.candidates
     series = candidates.design.encoding.lines.series[line]
     fixed = _own_lags(candidates, series)
-    fit = boost(
-        Fit(products, fixed), (candidates.series == series) & (candidates.partner == series)
-    )
-    own_rss = fit.rss
-    return prune(boost(fit, np.ones(len(candidates), bool)), fixed), own_rss, fixed
+    own = (candidates.series == series) & (candidates.partner == series)
+    fit = boost(Fit(products, fixed), own)
+    return fit, OwnPast(fit.rss, fixed, fit.gains()[0][: len(candidates.kept), 0] / fit.rss)
+
+
+def fit_all(fit: Fit, fixed: Terms) -> Fit:
+    """Boost on every candidate, and prune if that added any."""
+    size = fit.size
+    boost(fit, np.ones(len(fit.products.candidates), bool))
+    return prune(fit, fixed) if fit.size > size else fit
 
 
 def _fit_rows(
     products: RowProducts, line: int, allowed: np.ndarray, smooth: bool, needed: np.ndarray
 ) -> Model:
-    fit, own_rss, fixed = fit_products(products, line)
-    for _ in range(_JOINT_ROUNDS * smooth):
-        before = products.candidates
-        pairs = screen_pairs(fit, (products.target - _fitted(fit)) * products.weights, allowed)
+    def residual() -> np.ndarray:
+        return (products.target - _fitted(fit)) * products.weights
+
+    def widened(pairs: np.ndarray) -> Fit:
         if not len(pairs):
-            break
-        products.widen(Candidates(before.design, before.kept, np.vstack([before.pairs, pairs])))
-        terms = dict(fit.terms)
-        fit = boost(Fit(products, terms), np.ones(len(products.candidates), bool))
+            return fit
+        old = products.candidates
+        products.widen(Candidates(old.design, old.kept, np.vstack([old.pairs, pairs])))
+        return Fit(products, fit.terms)
+
+    fit, own = fit_own_past(products, line)
+    fixed, tight = own.fixed, own.rss < _TIGHT * products.total
+    if smooth and tight:
+        fit = widened(screen_hidden_pairs(fit, residual(), products.weights, allowed))
+    fit = fit_all(fit, fixed)
+    for _ in range(_JOINT_ROUNDS * smooth):
+        terms, left = dict(fit.terms), residual()
+        if tight:
+            fit = widened(screen_hidden_pairs(fit, left, products.weights, allowed))
+        fit = fit_all(widened(screen_pairs(fit, left, allowed)), fixed)
         if fit.terms == terms:
             break
-        fit = prune(fit, fixed)
-    return Model(fit, own_rss, fixed, products.target, products.weights, needed)
+    return Model(fit, own, products.target, products.weights, needed)
 
 
 def _own_lags(candidates: Candidates, series: int) -> Terms:
@@ -120,12 +147,11 @@ def _reweigh(model: Model, line: int, seen: np.ndarray) -> tuple[np.ndarray, np.
     fit, target, weights = model.fit, model.target, seen
     candidates = fit.products.candidates
     design = candidates.design
-    residual = model.residual()
-    if not design.contrasts:
-        level = np.clip(design.calm.values[line, design.reach - 1 : -1], -3, 3)
-        spread = forecast_spread(residual, seen, np.vstack([design.unrest, level]))
-        if spread is not None:
-            weights = seen / spread**2
+    residual = target - model.fitted()
+    level = np.clip(design.calm.values[line, design.reach - 1 : -1], -3, 3)
+    spread = forecast_spread(residual, seen, np.vstack([design.unrest, level]))
+    if spread is not None:
+        weights = seen / spread**2
     scale = choose_softness(residual * np.sqrt(weights), seen)
     if scale is not None:
         target = soften(candidates.read(fit.columns), target, weights, target - residual, scale)

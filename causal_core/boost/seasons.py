@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from causal_core.boost.own_past import autoregress
+from causal_core.boost.own_past import autoregress, lagged, regress_first
 
 MOST_FREQUENCIES = 32
 _FEWEST_CYCLES = 3.5
 _BAND = 24
+_OWN_LAGS = 3
 _HARMONIC_RATIO = 7.0
 
 
@@ -37,6 +38,8 @@ def find_frequencies(values: np.ndarray, tick: np.ndarray) -> list[float]:
 
     while len(found) < most and best.max() > limit:
         claim(int(best.argmax()))
+    showing = line[np.rint(np.array(found) * size).astype(np.int64).clip(0, len(line) - 1)]
+    found = [f for f, i in zip(found, showing, strict=True) if _gain(values[i], tick, f) > 2 * odds]
     # A season that is not a pure sine has overtones, and their places are known.
     for base in sorted(found):
         for multiple in range(2, min(int(0.501 / base), 24) + 1):
@@ -52,7 +55,7 @@ def merge_frequencies(frequencies: list[float], rows: int) -> tuple[float, ...]:
     for frequency in frequencies:
         if all(abs(frequency - other) * rows > 1 for other in kept):
             kept.append(frequency)
-    return tuple(sorted(kept[:MOST_FREQUENCIES]))
+    return tuple(kept[:MOST_FREQUENCIES])
 
 
 def season_terms(tick: np.ndarray, frequencies: tuple[float, ...]) -> np.ndarray:
@@ -61,6 +64,18 @@ def season_terms(tick: np.ndarray, frequencies: tuple[float, ...]) -> np.ndarray
     angles = 2 * np.pi * np.outer(frequencies, time)
     waves = np.vstack([np.sin(angles), np.cos(angles)])
     return np.vstack([waves, waves * (time / max(time[-1], 1))])
+
+
+def _gain(line: np.ndarray, tick: np.ndarray, frequency: float) -> float:
+    """The evidence for a wave given the line's own lags, which explain an oscillation of its own."""
+    whole = np.r_[np.zeros(_OWN_LAGS, bool), tick[_OWN_LAGS:] - tick[:-_OWN_LAGS] == _OWN_LAGS]
+    stack, complete = lagged(line[None], whole, _OWN_LAGS)
+    terms = np.vstack([stack[0], complete, season_terms(tick, (frequency,))[:2] * complete])
+    gram = terms @ terms.T
+    without, with_wave = regress_first(gram[:-2, :-2])[1], regress_first(gram)[1]
+    gain = float(complete.sum() * np.log((without + 1e-12) / (with_wave + 1e-12)))
+    # What a smooth line's own lags leave is far from white, and mimics a wave more easily.
+    return gain / 2.5 if with_wave < 0.03 * gram[0, 0] else gain
 
 
 def _taper(span: int) -> np.ndarray:

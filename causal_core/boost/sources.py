@@ -2,7 +2,8 @@
 
 A number gives its standardised value, then cosines of its rank in the order 2, 1, 3, 4, ...: the
 first cosine nearly repeats the value, and the second is the fold that a line cannot see. A random
-walk gives the same of its changes too. A categorical series gives its indicators.
+walk gives the same of its changes too, and a series with a large trend or season the same of its
+raw values, since a curved response may follow either. A categorical series gives its indicators.
 """
 
 from dataclasses import dataclass
@@ -10,11 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
+from causal_core.boost.calm import Calm
 from causal_core.boost.lines import Lines
 
-VALUE, CHANGE, LEVELS = 0, 1, 2
+VALUE, CHANGE, LEVELS, RAW = 0, 1, 2, 3
 _BINS = 256
 _TIE = 1e-9
+_TIMED_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -46,15 +49,19 @@ class Sources:
         """Where each source's columns start among those of all."""
         return np.cumsum(self.width) - self.width
 
-    def expand(self, values: np.ndarray, follows: np.ndarray, out: np.ndarray) -> None:
-        """Write the columns of all sources to ``out``, a line each, from lines with no NaN."""
+    def expand(self, calm: Calm, out: np.ndarray) -> None:
+        """Write the columns of all sources to ``out``, a line each."""
         for i, (first, line) in enumerate(zip(self.first, self.line, strict=True)):
             columns = out[first : first + self.width[i]]
             if self.kind[i] == LEVELS:
-                columns[:] = values[line : line + len(columns)]
+                columns[:] = calm.values[line : line + len(columns)]
             else:
-                numbers = _changes(values[line], follows) if self.kind[i] else values[line]
+                numbers = _numbers(calm, line, self.kind[i])
                 _expand(numbers, 1 / self.scale[i], self.edges[i], self.table[i], columns)
+        raw = np.repeat(self.kind == RAW, self.width)
+        if raw.any():
+            missing = calm.missing[np.repeat(self.line, self.width)[raw]]
+            out[raw] = calm.without_clock(np.where(missing, np.nan, out[raw]))
 
     def at(self, source: int, numbers: np.ndarray) -> np.ndarray:
         """The columns of a numeric source at these numbers, a line a column."""
@@ -63,11 +70,13 @@ class Sources:
         return out
 
 
-def plan_sources(
-    lines: Lines, values: np.ndarray, follows: np.ndarray, walks: np.ndarray, smooth: bool
-) -> Sources:
-    """Plan the sources from a sample of the lines, with the clock taken out."""
-    width = 1 + int(np.clip(round(1.3 * values.shape[1] ** 0.2), 4, 7))
+def plan_sources(lines: Lines, calm: Calm, memory: np.ndarray, smooth: bool) -> Sources:
+    """Plan the sources from a sample. ``memory`` is each line's slope on its previous value."""
+    width = 1 + int(np.clip(round(1.3 * len(calm.rows) ** 0.2), 4, 7))
+    # By Dickey and Fuller, a random walk's slope falls short of 1 by a few parts in the length.
+    shortfall = (1 - memory) * len(calm.rows) / (len(calm.bounds) - 1)
+    walks = (memory > 0.9) & (shortfall < 16 + 8 * (calm.clock.slow + len(calm.steps)))
+    timed = smooth & (np.nanvar(calm.raw - calm.values, axis=1) > _TIMED_SHARE)
     plans = []
     blank = np.full(_BINS, np.inf), np.zeros((width - 1, _BINS)), np.zeros(101)
     for series in np.unique(lines.series).tolist():
@@ -77,22 +86,24 @@ def plan_sources(
             plans += [(series, i, LEVELS, min(own[-1] + 1 - i, width), 1.0, *blank) for i in firsts]
             continue
         line = int(own[0])
-        plans.append((series, line, VALUE, *_plan_number(values[line], width, smooth)))
-        if walks[line]:
-            changes = _changes(values[line], follows)[follows]
-            plans.append((series, line, CHANGE, *_plan_number(changes, width, smooth)))
+        extras = [] if lines.discrete[line] else np.array([CHANGE, RAW])[[walks[line], timed[line]]]
+        for kind in [VALUE, *extras]:
+            numbers = _numbers(calm, line, kind)[~calm.missing[line]]
+            plans.append((series, line, kind, *_plan_number(numbers, width, smooth)))
     return Sources(*(np.array(field) for field in zip(*plans, strict=True)))
 
 
-def _changes(line: np.ndarray, follows: np.ndarray) -> np.ndarray:
-    return np.where(follows, np.diff(line, prepend=0.0), 0.0)
+def _numbers(calm: Calm, line: int, kind: int) -> np.ndarray:
+    if kind == CHANGE:
+        return calm.changes(line)
+    return np.nan_to_num(calm.raw[line]) if kind == RAW else calm.values[line]
 
 
 def _plan_number(
     numbers: np.ndarray, width: int, smooth: bool
 ) -> tuple[int, float, np.ndarray, np.ndarray, np.ndarray]:
-    ordered = np.sort(numbers[~np.isnan(numbers)])
-    scale = float(ordered.std()) if len(ordered) else 0.0
+    ordered = np.sort(numbers)
+    scale = float(ordered.std())
     scale = scale if scale > 1e-7 else 1.0
     ordered /= scale
     # Edges lie midway between distinct values, where rounding cannot move a value across them.

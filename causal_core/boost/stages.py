@@ -6,16 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from causal_core.boost.blocks import lay_out_blocks
+from causal_core.boost.calm import Calm
 from causal_core.boost.design import Design
-from causal_core.boost.encoding import Calm, calm_rows, plan_encoding
+from causal_core.boost.encoding import calm_sample, plan_encoding
 from causal_core.boost.finding import Finding, blank_finding, describe, pool_levels
 from causal_core.boost.lags import choose_lags, lags_to_search
 from causal_core.boost.lines import plan_lines
 from causal_core.boost.merging import merge_findings
 from causal_core.boost.profile import Profile
 from causal_core.boost.screening import FEWEST_VALUES, find_empty, find_redundant
-from causal_core.boost.search import Model, fit_products, search
+from causal_core.boost.search import Model, fit_all, fit_own_past, search
 from causal_core.boost.sums import SumPlan, shortlist
+from causal_core.boost.within_step import measure_within_step
 from causal_core.errors import InputError
 from causal_core.graph import Graph
 from causal_core.method import Method, Sums, chunk_rows, with_lead
@@ -123,7 +125,8 @@ class Boost(Method[Profile, Finding]):
         if self.settings.max_lag == "auto":
             searched = lags_to_search(calm)
             lags = choose_lags(calm, searched)
-        profile = Profile(replace(encoding, lags=lags), reasons, calm.steps, searched)
+        within = measure_within_step(calm, lines, lags, len(layout.columns))
+        profile = Profile(replace(encoding, lags=lags), reasons, calm.steps, searched, within)
         if not self._is_long:
             return profile
         design = self._design(profile, sample)
@@ -138,7 +141,7 @@ class Boost(Method[Profile, Finding]):
         if self._held and self._held[0] is sample:
             calm = self._held[1]
         else:
-            calm = calm_rows(encoding, sample, self._tile, profile.steps)
+            calm = calm_sample(encoding, sample, profile.steps)
         return Design(encoding, lay_out_blocks(encoding.sources, encoding.lags), calm)
 
     def _has_rows(self, design: Design, line: int) -> bool:
@@ -166,8 +169,9 @@ class Boost(Method[Profile, Finding]):
             design.targets(np.array([line]))[0],
             design.weights_for(line, listed.needed),
         )
-        fit, own_rss, fixed = fit_products(plan.products(sums, index, design), line)
-        found = describe(Model(fit, own_rss, fixed, target, weights, listed.needed), line, n_series)
+        fit, own = fit_own_past(plan.products(sums, index, design), line)
+        model = Model(fit_all(fit, own.fixed), own, target, weights, listed.needed)
+        found = describe(model, line, n_series)
         if len(listed.kept) == self._allowed(design, line).sum():
             return found
         on_sample = describe(self._search(design, line), line, n_series)

@@ -4,6 +4,9 @@ import numpy as np
 from numba import njit
 
 _EVIDENCE = 36.0
+_LONG_MEMORY = 0.75
+_SUDDEN = 25.0
+_FEW_JUMPS = 3
 _SHORTEST_SIDE = 15
 _SHORTEST_WINDOW = 120
 
@@ -48,7 +51,8 @@ def _best_step(lines: np.ndarray, start: int, stop: int) -> tuple[float, int]:
     """The largest F statistic of a step in rows ``start`` to ``stop`` of any line, and its row.
 
     Each value is regressed on a constant, time and the value before. The row of the jump itself is
-    left out, so that an outlier is no step, and the jump must be sudden, so that a bend is none.
+    left out, so that an outlier is no step. A line with long memory wanders to new levels by itself,
+    so there the jump must also be sudden, and unlike its other moves.
     """
     best, best_row = 0.0, start
     n = stop - start - 1
@@ -73,7 +77,7 @@ def _best_step(lines: np.ndarray, start: int, stop: int) -> tuple[float, int]:
             continue
         memory, rss = xy / xx, yy - xy * xy / xx
         per_n, per_spread, per_xx = 1 / n, 1 / spread, 1 / xx
-        top, top_row, top_size = 0.0, 0, 0.0
+        top, top_row, top_size, top_jump = 0.0, 0, 0.0, 0.0
         sum_time = sum_x = sum_r = 0.0
         for t in range(n - _SHORTEST_SIDE):
             time = t - middle
@@ -92,20 +96,21 @@ def _best_step(lines: np.ndarray, start: int, stop: int) -> tuple[float, int]:
                     both = gain + min(r * r / impulse, gain)
                     if both > top:
                         top, top_row = both, t
-                        top_size = n * gain / max(rss - gain - r * r / impulse, 1e-12 * n)
+                        noise = max(rss - gain - r * r / impulse, 1e-12 * n) / n
+                        jump = (r * step - shared * sum_r) / norm
+                        slope = memory - (score / norm * sum_x + jump * x) * per_xx
+                        sudden = jump * jump > _SUDDEN * noise
+                        top_size = gain / noise if slope < _LONG_MEMORY or sudden else 0.0
+                        top_jump = abs(jump) if slope >= _LONG_MEMORY else np.inf
             sum_time, sum_x, sum_r = sum_time + time, sum_x + x, sum_r + r
-        if top_size > best and _is_sudden(now, top_row):
+        if top_size > max(best, _EVIDENCE) and _count_moves(past, now, top_jump / 2) <= _FEW_JUMPS:
             best, best_row = top_size, start + 1 + top_row
     return best, best_row
 
 
 @njit(cache=True, nogil=True)
-def _is_sudden(line: np.ndarray, row: int) -> bool:
-    """Whether the levels either side of ``row`` differ by more than they move within each side."""
-    before = after = squares = 0.0
-    for t in range(_SHORTEST_SIDE):
-        before += line[row - 1 - t] / _SHORTEST_SIDE
-        after += line[row + t] / _SHORTEST_SIDE
-    for t in range(_SHORTEST_SIDE):
-        squares += (line[row - 1 - t] - before) ** 2 + (line[row + t] - after) ** 2
-    return (after - before) ** 2 > squares / (2 * _SHORTEST_SIDE)
+def _count_moves(past: np.ndarray, now: np.ndarray, size: float) -> int:
+    count = 0
+    for t in range(len(now)):
+        count += abs(now[t] - past[t]) > size
+    return count

@@ -7,7 +7,7 @@ import numpy as np
 from causal_core.boost.blocks import Blocks
 from causal_core.boost.candidates import Candidates, SummedProducts
 from causal_core.boost.design import Design
-from causal_core.boost.encoding import Encoding, calm_rows
+from causal_core.boost.encoding import Encoding, calm_tile
 from causal_core.boost.kernels import copy_columns
 from causal_core.boost.search import Model
 from causal_core.method import Sums, add_sums
@@ -98,7 +98,7 @@ class SumPlan:
     def _gather_tile(self, rows: Rows) -> Sums:
         if len(rows) <= max(self._encoding.lags):
             return {}
-        design = Design(self._encoding, self._blocks, calm_rows(self._encoding, rows, len(rows)))
+        design = Design(self._encoding, self._blocks, calm_tile(self._encoding, rows))
         usable, n_plain = design.weights, len(self._plain[0])
         columns = np.empty((self._size, len(usable)))
         copy_columns(design.flat, design.starts[self._plain], usable, columns)

@@ -1,0 +1,112 @@
+"""The notes that go with a result: what was done to the data, and how to read what came out."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.special import ndtri
+
+from causal_core.boost.finding import Finding
+from causal_core.boost.lines import MOST_LEVELS
+from causal_core.boost.profile import Profile
+from causal_core.boost.sources import CHANGE
+from causal_core.notes import Note, list_names
+from causal_core.tables.rows import Layout
+
+_HARD_TO_FIND = 0.1
+
+
+def data_notes(layout: Layout, profile: Profile, findings: Sequence[Finding]) -> Iterator[Note]:
+    names, encoding = layout.names, profile.encoding
+    by_reason: dict[str, list[str]] = {}
+    for series, reason in sorted(profile.reasons.items()):
+        by_reason.setdefault(reason, []).append(names[series])
+    for reason, group in by_reason.items():
+        subject = group[0] if len(group) == 1 else f"Each of {list_names(group)}"
+        yield Note(
+            "untestable", f"{subject} {reason}, and was not tested.", tuple(group), "warning"
+        )
+    if profile.searched:
+        lags = list_names([str(lag) for lag in encoding.lags], 20)
+        span = f" ({layout.step.describe(profile.searched)})" if layout.step else ""
+        yield Note(
+            "lags",
+            f"Lags up to {profile.searched}{span} were searched, and {lags} chosen: the maximum "
+            f"lag is {max(encoding.lags)}.",
+        )
+    usable = [c for i, c in enumerate(layout.columns) if i not in profile.reasons]
+    if holed := tuple(column.name for column in usable if column.missing):
+        fewest = min((finding.n_rows for finding in findings if finding.n_rows), default=0)
+        yield Note(
+            "missing",
+            f"Values are missing in {list_names(holed)}. A missing effect was never filled; a "
+            "missing earlier value was forecast from that series' own past, unless the model "
+            f"depends on it. Each effect used at least {fewest:,} rows.",
+            holed,
+        )
+    if many := tuple(column.name for column in usable if len(column.levels) > MOST_LEVELS):
+        text = f"Only the {MOST_LEVELS} commonest categories of {list_names(many)} were told apart."
+        yield Note("categories", text, many)
+    lines, sources = encoding.lines, encoding.sources
+    spans = np.array([column.high - column.low for column in layout.columns])[lines.series]
+    pulled = np.isnan(lines.level) & (lines.high - lines.low < spans)
+    if wild := tuple(names[i] for i in lines.series[pulled]):
+        text = f"Values far beyond all the others were pulled in, in {list_names(wild)}."
+        yield Note("outliers", text, wild)
+    if walks := tuple(names[i] for i in sources.series[sources.kind == CHANGE]):
+        text = f"Changes were tested as well as levels for {list_names(walks)}, which wander"
+        yield Note("random walks", f"{text}{'s' * (len(walks) == 1)} like a random walk.", walks)
+    yield from _clock_notes(layout, profile)
+
+
+def power_notes(n_rows: int, n_tests: int, alpha: float, n_edges: int) -> Iterator[Note]:
+    """Say how strong a lone link must be to be found four times in five."""
+    if not n_tests:
+        return
+    needed = (0.84 - ndtri(alpha / n_tests / 12)) ** 2
+    reach = 1 - np.exp(-needed / max(n_rows, 1))
+    size = f"a link must explain about {100 * reach:.2g}% of an effect to be found reliably"
+    if reach > _HARD_TO_FIND:
+        text = f"The rows are too few to find most links: with {n_rows:,} usable rows, {size}."
+        yield Note("power", f"{text} No edge does not mean no effect.", level="warning")
+    elif not n_edges:
+        text = f"With {n_rows:,} usable rows, {size}; weaker or slower ones may still exist."
+        yield Note("power", text)
+
+
+def fast_effect_notes(names: list[str], correlation: np.ndarray, n_rows: int) -> Iterator[Note]:
+    """``correlation`` is that of the residuals of the series named."""
+    strong = np.abs(correlation) > max(0.3, 5.5 / np.sqrt(max(n_rows, 1)))
+    np.fill_diagonal(strong, False)
+    if group := tuple(name for name, line in zip(names, strong, strict=True) if line.any()):
+        yield Note(
+            "fast effects",
+            f"{list_names(group)} move together within a step (their residuals correlate up to "
+            f"{np.abs(correlation[strong]).max():.2f}): effects among them are faster than the "
+            "sampling, or they share a driver. Lags show such links only in part; sample more "
+            "often, or ask for same-time links (--same-time).",
+            group,
+            "warning",
+        )
+
+
+def _clock_notes(layout: Layout, profile: Profile) -> Iterator[Note]:
+    clock = profile.encoding.clock
+    stretch = "each run" if layout.n_runs > 1 else "each stretch of rows"
+    if clock.slow > 1:
+        within = f" within {stretch}" * (layout.n_runs > 1 or bool(profile.shortlists))
+        shape = "straight" if clock.slow == 2 else "curved"
+        yield Note("trends", f"A {shape} trend was taken out of every series{within}.")
+    elif clock.slow and (layout.n_runs > 1 or profile.shortlists):
+        yield Note("levels", f"Levels differ, so the level of {stretch} was taken out.")
+    if clock.shared:
+        yield Note("trends", "The course that the runs share over time was taken out.")
+    if clock.frequencies:
+        step = layout.step
+        periods = sorted((1 / frequency for frequency in clock.frequencies), reverse=True)
+        sizes = list_names([f"{period * (step.count if step else 1):.4g}" for period in periods], 6)
+        unit = f"{step.unit}s" if step else "rows"
+        yield Note("seasons", f"Seasons of {sizes} {unit} were taken out of every series.")
+    if profile.steps:
+        rows = list_names([f"{step + 1:,}" for step in profile.steps], 6)
+        where = "" if profile.shortlists else f", at row {rows} in time order"
+        yield Note("level shifts", f"Level shifts were taken out of every series{where}.")

@@ -1,0 +1,92 @@
+"""How series move together within one step, and what that does to the lagged links.
+
+Where effects are faster than the sampling, a cause reaches its neighbour's neighbours within the
+same step, and each of them shows a lagged link too. Such a link fades once the other series'
+present values are known. This is measured on a linear autoregression of all the series.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_core.boost.calm import Calm
+from causal_core.boost.lines import Lines
+
+_MOST_COLUMNS = 1500
+_SHARED = 0.1
+
+
+@dataclass(frozen=True)
+class WithinStep:
+    """Matrices have a line per effect and a place per cause, and zeros for categorical series.
+
+    Attributes:
+        shared: The share of each series' surprises that the others' explain, in the same step.
+        correlation: Of the series' surprises.
+        closeness: Their partial correlation, given all the others'.
+        lagged: The gain from the cause's lags, as a share of what is left of the effect.
+        lasting: The same when the present values of all other series are known too.
+    """
+
+    shared: np.ndarray
+    correlation: np.ndarray
+    closeness: np.ndarray
+    lagged: np.ndarray
+    lasting: np.ndarray
+
+
+def measure_within_step(
+    calm: Calm, lines: Lines, lags: tuple[int, ...], n_series: int
+) -> WithinStep | None:
+    """None where no series shares much with the others, or the rows are too few to tell."""
+    single = np.flatnonzero(np.bincount(lines.series)[lines.series] == 1)
+    at = np.flatnonzero(calm.rows.has_history(max(lags)))[:8192]
+    count, size = len(single), len(single) * (len(lags) + 1)
+    if count < 2 or size > min(len(at) / 4, _MOST_COLUMNS):
+        return None
+    columns = np.vstack([np.take(calm.values[single], at - lag, axis=1) for lag in (0, *lags)])
+    columns -= columns.mean(axis=1, keepdims=True)
+    gram = columns @ columns.T + 1e-8 * len(at) * np.eye(size)
+    past = np.linalg.inv(gram[count:, count:])
+    slopes = past @ gram[count:, :count]
+    errors = columns[:count] - slopes.T @ columns[count:]
+    left = (errors**2).sum(axis=1) + 1e-8 * len(at)
+    # Softened, so that a few floods or crashes do not decide.
+    errors = np.tanh(errors / (2 * np.abs(errors).mean(axis=1, keepdims=True) + 1e-12))
+    errors -= errors.mean(axis=1, keepdims=True)
+    errors /= np.sqrt((errors**2).sum(axis=1, keepdims=True)) + 1e-12
+    correlation = errors @ errors.T
+    np.fill_diagonal(correlation, 1 + 1e-8)
+    precision = np.linalg.inv(correlation)
+    shared = 1 - 1 / precision.diagonal() - 2 * (count + 10) / len(at)
+    if shared.max() < _SHARED:
+        return None
+    closeness = -precision / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
+
+    places = np.arange(count)[:, None] + count * np.arange(len(lags))
+    solved = np.linalg.solve(past[places[:, :, None], places[:, None, :]], slopes[places])
+    lagged = (slopes[places] * solved).sum(axis=1).T / left[:, None]
+    series = lines.series[single]
+
+    def spread(matrix: np.ndarray) -> np.ndarray:
+        out = np.zeros((n_series, n_series))
+        out[np.ix_(series, series)] = matrix * (1 - np.eye(count))
+        return out
+
+    lasting = _lasting(np.linalg.inv(gram), places + count)
+    shares = np.bincount(series, shared * (shared >= _SHARED), n_series)
+    return WithinStep(shares, *map(spread, (correlation, closeness, lagged, lasting)))
+
+
+def _lasting(precision: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The gain from each cause's lags given everything but its own present value."""
+    count = len(places)
+    out = np.zeros((count, count))
+    for cause, lags in enumerate(places):
+        others = np.flatnonzero(np.arange(count) != cause)
+        kept = np.c_[others, np.tile(lags, (len(others), 1))]
+        link = precision[kept, cause]
+        small = precision[kept[:, :, None], kept[:, None, :]]
+        small = small - link[:, :, None] * link[:, None, :] / precision[cause, cause]
+        out[others, cause] = small[:, 0, 0] * np.linalg.inv(small)[:, 0, 0] - 1
+    return out
