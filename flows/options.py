@@ -1,6 +1,8 @@
 """Command-line options that several commands share."""
 
-from typing import Annotated
+import csv
+from functools import partial
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -42,3 +44,31 @@ Direct = Annotated[
     bool,
     Option("--direct", help="Same stages and cache, no Prefect server.", rich_help_panel=_PANEL),
 ]
+
+table_option = partial(Option, rich_help_panel="Reading the table")
+Names = list[str] | None
+Columns = Annotated[Names, table_option(metavar="A,B", help="Use only these columns.")]
+Missing = Annotated[
+    Names, table_option(metavar="VALUE", help="Stands for no value, as -99.99; may be repeated.")
+]
+Decimal = Annotated[Literal[".", ","] | None, table_option(help="The decimal mark.")]
+Sheet = Annotated[str | None, table_option(metavar="NAME", help="A workbook's sheet.")]
+Encoding = Annotated[str | None, table_option(metavar="NAME", help="A text file's encoding.")]
+
+
+def names(lists: Names) -> tuple[str, ...] | None:
+    """Names separated by commas; as in a CSV file, quotes keep a comma within a name."""
+    if not lists:
+        return None
+    return tuple(name for row in csv.reader(lists, skipinitialspace=True) for name in row if name)
+
+
+def missing_values(texts: Names) -> tuple[float | str, ...]:
+    return tuple(map(_number_or_word, texts or ()))
+
+
+def _number_or_word(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text

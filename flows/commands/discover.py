@@ -1,6 +1,5 @@
 """``gbcausal discover``."""
 
-import csv
 from functools import partial, wraps
 from typing import Annotated, Any, Literal
 
@@ -9,13 +8,12 @@ from typer.main import get_command
 
 from causal_core.errors import InputError
 from causal_core.flows import options
+from causal_core.flows.options import Names, table_option
 from causal_core.settings import MethodName, PublishedOptions, Settings
 from causal_core.tasks.options import CACHE_GB, CacheOptions, EngineOptions
 
-_table = partial(Option, rich_help_panel="Reading the table")
 _paper = partial(Option, rich_help_panel="gbc-linear and gbc-tree")
 _PAPER = PublishedOptions()
-Names = list[str] | None
 
 
 def _read_options(
@@ -32,23 +30,23 @@ def _read_options(
     truth: Annotated[
         str | None, Option(metavar="FILE", help="Score against this CSV of cause,effect.")
     ] = None,
-    time: Annotated[str | None, _table(metavar="NAME", help="The time column, or none.")] = None,
+    time: Annotated[
+        str | None, table_option(metavar="NAME", help="The time column, or none.")
+    ] = None,
     series: Annotated[
-        str | None, _table(metavar="NAME", help="The column of a panel's runs, or none.")
+        str | None, table_option(metavar="NAME", help="The column of a panel's runs, or none.")
     ] = None,
-    columns: Annotated[Names, _table(metavar="A,B", help="Use only these series.")] = None,
-    missing: Annotated[
-        Names, _table(metavar="VALUE", help="Stands for no value, as -99.99; may be repeated.")
-    ] = None,
+    columns: options.Columns = None,
+    missing: options.Missing = None,
     resample: Annotated[
-        str | None, _table(metavar="STEP", help="Average rows over a step such as 1h.")
+        str | None, table_option(metavar="STEP", help="Average rows over a step such as 1h.")
     ] = None,
     day_first: Annotated[
-        bool | None, _table("--day-first/--month-first", help="How to read 01/02/2024.")
+        bool | None, table_option("--day-first/--month-first", help="How to read 01/02/2024.")
     ] = None,
-    decimal: Annotated[Literal[".", ","] | None, _table(help="The decimal mark.")] = None,
-    sheet: Annotated[str | None, _table(metavar="NAME", help="A workbook's sheet.")] = None,
-    encoding: Annotated[str | None, _table(metavar="NAME", help="A text file's encoding.")] = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     engine: options.Engine = "auto",
     scheduler: options.Scheduler = None,
     master: options.Master = None,
@@ -78,7 +76,7 @@ def _read_options(
         max_lag=_max_lag(max_lag),
         method=method,
         alpha=alpha,
-        targets=_names(targets),
+        targets=options.names(targets),
         forbidden=tuple(map(_link, forbid or ())),
         same_time=same_time,
         published=PublishedOptions(
@@ -93,8 +91,8 @@ def _read_options(
     table = TableOptions(
         time=time,
         series=series,
-        columns=_names(columns),
-        missing=tuple(map(_number_or_word, missing or ())),
+        columns=options.names(columns),
+        missing=options.missing_values(missing),
         resample=resample,
         day_first=day_first,
         decimal=decimal,
@@ -137,24 +135,12 @@ def _max_lag(text: str) -> int | Literal["auto"]:
     return int(text) if text.removeprefix("-").isdecimal() else text.lower()  # type: ignore[return-value]
 
 
-def _names(lists: Names) -> tuple[str, ...] | None:
-    """Names separated by commas; as in a CSV file, quotes keep a comma within a name."""
-    if not lists:
-        return None
-    return tuple(name for row in csv.reader(lists, skipinitialspace=True) for name in row if name)
-
-
 def _link(text: str) -> tuple[str, str]:
-    names = [name.strip() for name in text.split("->")] if "->" in text else _names([text]) or ()
+    names = (
+        [name.strip() for name in text.split("->")] if "->" in text else options.names([text]) or ()
+    )
     if len(names) != 2:
         raise InputError(
             f"--forbid takes one link, as CAUSE,EFFECT or CAUSE->EFFECT, not {text!r}."
         )
     return names[0], names[1]
-
-
-def _number_or_word(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
