@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -34,6 +35,11 @@ def absolute_url(url: str) -> str:
     """The same place, whichever folder a process runs in."""
     fs, path = filesystem(url)
     return path if isinstance(fs, LocalFileSystem) else url.rstrip("/")
+
+
+def without_secrets(url: str) -> str:
+    """A URL fit to pass on: no password, and no query, which is where a signed link has its key."""
+    return re.sub(r"(?<=://)[^/]*@|\?.*", "", url) if "://" in url else url
 
 
 @contextmanager

@@ -22,6 +22,14 @@ deployments:
     work_pool: *pool
 
   - name: on-demand
+    entrypoint: causal_core.flows.direction.direction
+    work_pool: *pool
+
+  - name: on-demand
+    entrypoint: causal_core.flows.train_direction.train_direction
+    work_pool: *pool
+
+  - name: on-demand
     entrypoint: causal_core.flows.reproduce.reproduce
     work_pool: *pool
 

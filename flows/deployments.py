@@ -17,6 +17,8 @@ from prefect.utilities.importtools import import_object
 ON_DEMAND = (
     "causal_core.flows.discover.discover",
     "causal_core.flows.discover.demo",
+    "causal_core.flows.direction.direction",
+    "causal_core.flows.train_direction.train_direction",
     "causal_core.flows.reproduce.reproduce",
 )
 WATCH = "causal_core.flows.watch.watch"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from causal_core.data.fingerprint import take_snapshot
 from causal_core.data.lag_table import LagTable
-from causal_core.data.storage import absolute_url, storage_errors
+from causal_core.data.storage import absolute_url, storage_errors, without_secrets
 from causal_core.data.store import LostEntryError, Store, code_digest, content_key
 from causal_core.errors import InputError
 from causal_core.method import choose_method
@@ -83,7 +83,7 @@ def run_job(job: Job) -> Outcome:
                 graph, lists = _find_graph(job, table, layout, store, engine)
             metrics = engine.run("evaluate", _evaluate, graph, truth)
             run = {
-                "input": job.file,
+                "input": without_secrets(job.file),
                 "fingerprint": table.fingerprint,
                 "table": asdict(job.table),
                 "engine": engine.name,

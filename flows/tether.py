@@ -10,7 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO
 
@@ -42,9 +42,14 @@ def tethered(
 def _supervise(scratch: str, command: Sequence[str]) -> int:
     child = subprocess.Popen(command, stdin=subprocess.DEVNULL)
     over = threading.Event()
+
+    def end_after(wait: Callable[[], object]) -> None:
+        wait()
+        over.set()
+
     signal.signal(signal.SIGTERM, lambda *_: over.set())
-    for event in (child.wait, lambda: os.read(0, 1)):
-        threading.Thread(target=lambda wait=event: (wait(), over.set()), daemon=True).start()
+    for wait in (child.wait, lambda: os.read(0, 1)):
+        threading.Thread(target=end_after, args=[wait], daemon=True).start()
     over.wait()
     family = psutil.Process().children(recursive=True)
     child.terminate()

@@ -10,10 +10,9 @@ from causal_core.errors import InputError
 from causal_core.tasks.engine import Engine
 from causal_core.tasks.options import EngineOptions
 
-# Below these, one machine's threads finish before a cluster has paid for its start.
-_SPARK_BYTES = 2e9
-_DASK_BYTES = 1e9
-_DASK_SERIES = 300
+# Below these, two cores finish the job in about twice the time that the engine takes to start.
+_SPARK_BYTES, _SPARK_SERIES = 1e9, 600
+_DASK_BYTES, _DASK_SERIES = 5e8, 350
 
 
 def choose_engine(
@@ -51,13 +50,15 @@ def _settle(options: EngineOptions, n_bytes: int, n_series: int) -> tuple[Engine
         return dask, "a Dask scheduler was given"
     if options.master:
         return spark, "a Spark master was given"
-    size = f"{n_bytes / 1e9:.1f} GB"
-    if master and n_bytes >= _SPARK_BYTES:
-        return spark, f"the input is {size} and a Spark cluster is configured"
-    if scheduler and n_bytes >= _DASK_BYTES:
-        return dask, f"the input is {size} and a Dask cluster is configured"
-    if (scheduler or master) and n_series >= _DASK_SERIES:
-        return dask if scheduler else spark, f"{n_series:,} series are worth the configured cluster"
+    large, wide = f"the input is {n_bytes / 1e9:.1f} GB", f"there are {n_series:,} series"
+    for chosen, name, worth, why in (
+        (spark, "Spark", master and n_bytes >= _SPARK_BYTES, large),
+        (dask, "Dask", scheduler and n_bytes >= _DASK_BYTES, large),
+        (dask, "Dask", scheduler and n_series >= _DASK_SERIES, wide),
+        (spark, "Spark", master and n_series >= _SPARK_SERIES, wide),
+    ):
+        if worth:
+            return chosen, f"{why} and a {name} cluster is configured"
     local = replace(options, engine="local")
     if scheduler or master:
         return local, "the job is too small to gain from the configured cluster"

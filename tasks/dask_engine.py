@@ -6,6 +6,7 @@ from functools import cached_property
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import dask
 from distributed import Client, KilledWorker, LocalCluster
 
 from causal_core.data.errors import RunError
@@ -16,6 +17,12 @@ from causal_core.tasks.progress import in_flow, progress
 from causal_core.tasks.worker_check import worker_check
 
 _WAIT_SECONDS = 120
+_LOCAL_SETTINGS = {
+    # Dask's default hands every freed array back to the system, to be faulted in again.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+    # Its profiler samples every 10 ms, for a dashboard that is off.
+    "distributed.worker.profile.enabled": False,
+}
 
 
 class DaskEngine(Engine):
@@ -38,6 +45,7 @@ class DaskEngine(Engine):
         return max(sum(self.client.nthreads().values()), 1)
 
     def _start(self) -> Client:
+        self.enter_context(dask.config.set(_LOCAL_SETTINGS))
         cluster = LocalCluster(
             n_workers=self.workers,
             threads_per_worker=1,
@@ -75,7 +83,7 @@ class DaskEngine(Engine):
     def _runner(self) -> Any:
         from prefect_dask import DaskTaskRunner
 
-        address = self.scheduler or self.client.scheduler.address
+        address = self.scheduler or self.client.scheduler_info()["address"]
         return self.enter_context(DaskTaskRunner(address=address))
 
     def _dispatch(self, label: str, works: Mapping[str, Work]) -> list[Any]:

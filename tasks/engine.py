@@ -95,7 +95,7 @@ class Engine(ExitStack):
         from causal_core.tasks.prefect_tasks import map_tasks
 
         abandoned = threading.Event()
-        with ThreadPoolTaskRunner(max_workers=self.slots) as runner:
+        with ThreadPoolTaskRunner[Any](max_workers=self.slots) as runner:
             token = _abandoned.set(abandoned)
             try:
                 return map_tasks(runner, label, share_threads(works, self.slots))

@@ -1,7 +1,10 @@
 """The steps and their cache, run in this process."""
 
 import os
+import threading
 from dataclasses import replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pandas as pd
@@ -148,6 +151,20 @@ def test_an_input_that_changes_after_it_is_read_does_not_reach_the_run(job, monk
     run_job(job)
     assert_same_tests(Path(job.out), expected)
     assert computed(job) == 12
+
+
+def test_a_signed_link_is_read_but_its_key_is_not_written_down(job, tmp_path):
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/table.csv"
+        try:
+            counts = [computed(replace(job, file=f"{url}?key=secret")) for _ in range(2)]
+        finally:
+            server.shutdown()
+    assert counts == [12, 0]
+    assert read_run(Path(job.out))["input"] == url
+    assert_same_tests(Path(job.out), library_tests(Path(job.file), "var"))
 
 
 def test_a_folder_that_holds_its_own_results_is_the_same_input(job, tmp_path):
