@@ -1,13 +1,16 @@
 """From the scans of a table's pieces to the place of every row: its run, and its tick."""
 
+import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from causal_core.errors import InputError
 from causal_core.tables.clock import Clock, Spacing, find_clock
+from causal_core.tables.labels import number_labels
 from causal_core.tables.pieces import Piece, Scan, Segments
 from causal_core.tables.plan import Plan
 from causal_core.tables.resampling import Interval
@@ -16,6 +19,7 @@ from causal_core.tables.rows import Rows, Span
 # The steps that each segment of a piece spans, and the piece's gaps.
 Extents = tuple[np.ndarray, int]
 Measure = Callable[[Clock, list[int]], Sequence[Extents]]
+_PER_SEGMENT = ("piece", "start", "count", "run", "tick")
 
 
 class Overlap(Exception):
@@ -40,6 +44,17 @@ class Arrangement:
     gaps: int
     lost_steps: int
     period: tuple[np.generic, np.generic]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Millions of short runs are sent to every worker, and their differences pack to little."""
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        changes = np.diff([state.pop(name) for name in _PER_SEGMENT], prepend=0)
+        return state | {"packed": zlib.compress(changes.astype(np.int64).tobytes(), 1)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        changes = np.frombuffer(zlib.decompress(state.pop("packed")), np.int64)
+        arrays = changes.reshape(len(_PER_SEGMENT), -1).cumsum(axis=1)
+        self.__dict__.update(state | dict(zip(_PER_SEGMENT, arrays, strict=True)))
 
     @cached_property
     def stops(self) -> np.ndarray:
@@ -71,13 +86,16 @@ class Arrangement:
 
     def assemble(self, span: Span, n_series: int, load: Callable[[int], Rows]) -> Rows:
         """Rows by their position in the whole table. ``load`` gives a piece, placed."""
-        begins = np.clip(self.stops - self.count, *span)
-        counts = np.clip(self.stops, *span) - begins
-        sources = self.start + begins - (self.stops - self.count)
+        first, last = np.searchsorted(self.stops, [span.start, span.stop - 1], side="right")
+        near = slice(first, last + 1)
+        piece, stops = self.piece[near], self.stops[near]
+        begins = np.clip(stops - self.count[near], *span)
+        counts = np.clip(stops, *span) - begins
+        sources = self.start[near] + begins - (stops - self.count[near])
         size = int(counts.sum())
         rows = Rows(np.empty((n_series, size)), np.empty(size, np.int64), np.empty(size, np.int64))
-        for number in np.unique(self.piece[counts > 0]).tolist():
-            own = (self.piece == number) & (counts > 0)
+        for number in np.unique(piece[counts > 0]).tolist():
+            own = (piece == number) & (counts > 0)
             source = _stretches(sources[own], counts[own])
             target = _stretches(begins[own] - span.start, counts[own])
             part = load(number)
@@ -105,7 +123,7 @@ def arrange(plan: Plan, scans: Sequence[Scan], measure: Measure) -> Arrangement:
     count = np.concatenate([part.counts for part in parts])
     if not count.any():
         raise InputError("The table has no rows with values.")
-    run = np.unique(np.concatenate([part.labels for part in parts]), return_inverse=True)[1]
+    run = number_labels([part.labels for part in parts])
     first, last = _times(parts, run, timed=plan.roles.time is not None)
     order = np.flatnonzero(count)
     order = order[np.lexsort((first[order], run[order]))]

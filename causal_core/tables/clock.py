@@ -46,7 +46,7 @@ def elapsed(earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
     if later.dtype.kind != "M":
         return later - earlier
     change = later - earlier
-    per_second = np.timedelta64(1, "s") / np.timedelta64(1, np.datetime_data(change.dtype)[0])
+    per_second = np.timedelta64(1, "s") / np.ones(1, change.dtype)
     return change.view(np.int64) / per_second
 
 

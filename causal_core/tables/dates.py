@@ -11,10 +11,11 @@ from causal_core.tables.clock import DAY, filled_share
 from causal_core.tables.frames import as_text
 from causal_core.tables.numbers import NO_NUMBER
 
-_CLOCK = r"\d{1,2}:\d{2}(?::\d{2}(?:[.,]\d+)?)?(?: ?[ap]\.?m\b\.?)?|\b\d{1,2} ?[ap]m\b"
+_CLOCK = r"\d{1,2}:\d{2}(?::\d{2})?(?:[.,]\d+)?(?: ?[ap]\.?m\b\.?)?|\b\d{1,2} ?[ap]m\b"
 _ZONE = r" ?(?:z\b|utc|gmt|uhr|[a-z]{1,3}[sde]t\b|me[sz]{1,2})? ?(?:[-+]\d{2}(?::?\d{2})?)?"
 _CLOCK_PARTS = re.compile(
-    r"(\d+)(?::(\d+))?(?::([\d.,]+))? ?(?:([ap])\.?m)?[^-+]*(?:([-+])(\d\d):?(\d\d)?)?"
+    r"(\d+)(?::(\d+(?:[.,]\d+)?))?(?::(\d+(?:[.,]\d+)?))?"
+    r" ?(?:([ap])\.?m)?[^-+]*(?:([-+])(\d\d):?(\d\d)?)?"
 )
 # Each is tried on the date's words and numbers, set apart by single spaces.
 _FORMATS = (
@@ -78,13 +79,21 @@ def find_date_format(column: pd.Series, day_first: bool | None) -> DateFormat | 
     readings = {form: days for form, days in readings.items() if days.notna().sum() == most}
     forms = {form: DateFormat(form, _last_year(days)) for form, days in readings.items()}
     readings = {form: _in_century(days, forms[form]) for form, days in readings.items()}
-    return forms[_settle_order(str(column.name), spelled, readings, day_first)]
+    all_day = head.str.contains(_CLOCK).any() and 2 * len(set(tried)) <= len(tried)
+    return forms[_settle_order(str(column.name), spelled, readings, day_first, all_day)]
 
 
 def _settle_order(
-    name: str, spelled: pd.Series, readings: dict[str, pd.Series], day_first: bool | None
+    name: str,
+    spelled: pd.Series,
+    readings: dict[str, pd.Series],
+    day_first: bool | None,
+    all_day: bool,
 ) -> str:
-    """Choose among formats that all fit: as told, or by custom, or as gives a regular calendar."""
+    """Choose among formats that all fit: as told, or by custom, or as gives a regular calendar.
+
+    With ``all_day``, there are several times on each date, so regular dates follow day by day.
+    """
     if day_first is None and re.search(r"\d\.\d+\.\d", " ".join(spelled.iloc[:3])):
         day_first = True
     asked = [form for form in readings if form.startswith("%d" if day_first else "%m")]
@@ -93,7 +102,12 @@ def _settle_order(
     first, *others = readings
     if all(readings[form].equals(readings[first]) for form in others):
         return first
-    shares = {form: filled_share(days.dropna().to_numpy()) for form, days in readings.items()}
+    shares = {
+        form: days.nunique() / ((days.max() - days.min()).days + 1)
+        if all_day
+        else filled_share(days.dropna().to_numpy())
+        for form, days in readings.items()
+    }
     best, second = sorted(shares, key=shares.__getitem__, reverse=True)[:2]
     if shares[best] >= 0.6 and shares[second] <= shares[best] / 2:
         return best
@@ -186,6 +200,12 @@ def holds_clocks(column: pd.Series) -> bool:
     return bool(len(head)) and head.str.fullmatch(rf"\d?(?:{_CLOCK}){_ZONE}").mean() >= 0.5
 
 
+def holds_spans(column: pd.Series) -> bool:
+    """Whether a column holds time elapsed as pandas writes it: "8 days 07:00:00"."""
+    head = as_text(column.dropna().iloc[:200])
+    return bool(len(head)) and head.str.match(r"\d+ days? \d\d:").mean() >= 0.5
+
+
 def read_clocks(column: pd.Series, local: bool = True) -> np.ndarray:
     """Times of day as seconds after midnight, NaN where unreadable."""
     codes, spelled = pd.factorize(as_text(column).str.lower())
@@ -196,6 +216,8 @@ def _clock_seconds(text: str, local: bool) -> float:
     if not (parts := _CLOCK_PARTS.match(text)):
         return np.nan
     hour, minute, second, half, sign, zone_hour, zone_minute = parts.groups("0")
+    if not minute.isdigit():
+        hour, minute, second = "0", hour, minute  # A stopwatch's 01:39.5.
     hours = int(hour) if half == "0" else int(hour) % 12 + 12 * (half == "p")
     ahead = 0 if local else int(f"{sign}1") * (3600 * int(zone_hour) + 60 * int(zone_minute))
     return 3600 * hours + 60 * int(minute) + float(second.replace(",", ".")) - ahead

@@ -41,7 +41,8 @@ def _as_frame(data: Any) -> pd.DataFrame:
     try:
         if hasattr(data, "to_pandas"):
             return pd.DataFrame(data.to_pandas())
-        if isinstance(data, dict | pd.Series) or getattr(getattr(data, "dtype", 0), "names", 0):
+        records = isinstance(data, np.ndarray) and data.dtype.names is not None
+        if records or isinstance(data, dict | pd.Series):
             return pd.DataFrame(data)
         array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     except ValueError as error:
@@ -63,7 +64,7 @@ def numbered_names(count: int) -> list[str]:
 
 
 def is_number(column: pd.Series) -> bool:
-    return column.dtype.kind in "iuf" and not isinstance(column.dtype, pd.CategoricalDtype)
+    return column.dtype.kind in "iuf"
 
 
 def is_text(column: pd.Series) -> bool:

@@ -28,7 +28,7 @@ def label_text(label: object) -> str:
 
 def _factorize(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each cell's position among the texts, the last of which is "" for no value."""
-    codes, found = pd.factorize(column.astype("str") if column.dtype == object else column)
+    codes, found = pd.factorize(column)
     return codes, [*map(label_text, found.tolist()), ""]
 
 
@@ -54,6 +54,14 @@ def run_codes(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     keys = np.array([_level_key(text) for text in texts], dtype=object)
     labels, places = np.unique(keys, return_inverse=True)
     return places[codes] - 1, labels[1:]
+
+
+def number_labels(parts: list[np.ndarray]) -> np.ndarray:
+    """Each label's place among those of all the pieces, as text if any piece has text."""
+    labels = np.concatenate(parts)
+    if len({part.dtype == object for part in parts}) > 1:
+        labels = np.array([label_text(label) for label in labels.tolist()], dtype=object)
+    return np.unique(labels, return_inverse=True)[1]
 
 
 def _level_key(text: str) -> str:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from causal_core.errors import InputError
 from causal_core.notes import Note, list_names
-from causal_core.tables.frames import as_text, bad_cell, is_number
+from causal_core.tables.frames import INDEX, as_text, bad_cell, is_number
 from causal_core.tables.labels import label_texts
 from causal_core.tables.names import natural_key, unique_names
 from causal_core.tables.numbers import Spelling, find_spellings, read_numbers
@@ -47,7 +47,7 @@ def widen(
         cells = _typed(frame[value].iloc[places[label]], options)
         wide[title] = cells.set_axis(row[places[label]]).reindex(range(len(firsts)))
     text = f"The table is in long format: each {name!r} became a series of its {value!r}."
-    if unused := [other for other in frame if other not in (*roles.columns, name, value)]:
+    if unused := [other for other in frame if other not in (*roles.columns, name, value, INDEX)]:
         text += f" Not used: {list_names(unused)}."
     return pd.DataFrame(wide), None if times is None else times[firsts], Note("long-format", text)
 

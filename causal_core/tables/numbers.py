@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from causal_core.notes import Note, list_names
-from causal_core.tables.frames import as_floats, as_text, bad_cell, is_number, is_text
+from causal_core.tables.frames import BadCell, as_floats, as_text, bad_cell, is_number, is_text
 from causal_core.tables.options import TableOptions
 
 # These mean "no value" in any column. The rest could be categories, and count among numbers only.
@@ -74,6 +74,7 @@ def _thousands_note(names: list[str]) -> Note:
 def _sample(column: pd.Series, options: TableOptions) -> pd.Series:
     """Filled cells from all along a column. Those that are numbers already read as "0"."""
     column = column.dropna()
+    column = column if column.dtype == object else column[column != ""]
     column = column.iloc[:: 1 + len(column) // _TESTED_CELLS]
     cells = as_text(column).mask(_true_numbers(column), "0").str.normalize("NFKC").str.lower()
     return cells[~_means_missing(cells, options.missing_words)]
@@ -91,10 +92,10 @@ def _means_missing(cells: pd.Series, declared: tuple[str, ...]) -> np.ndarray:
 
 
 def _shared_unit(cells: pd.Series) -> str:
-    ending = re.fullmatch(r"[-+]?[\d.,]+ ?([^\d.,\s)-]\S{0,7})", cells.iloc[0]) if len(cells) else 0
-    if not ending or re.search(r"[-:/]\d|\d\d|^[eqmwh][-+]?\d$(?<!m[23])", ending[1]):
-        return ""
-    return ending[1] if cells.str.endswith(ending[1]).mean() > 0.9 else ""
+    """What follows the number in nearly every cell, such as "kg" or "m3/s"."""
+    first = cells.iloc[0] if len(cells) else ""
+    ending = re.fullmatch(r"[-+]?[\d.,]+ ?((?:[^\d\s.,:()-]|(?<=[ms])[23]){1,8})", first)
+    return ending[1] if ending and cells.str.endswith(ending[1]).mean() > 0.9 else ""
 
 
 def _bare(cells: pd.Series, unit: str) -> pd.Series:
@@ -144,6 +145,8 @@ def read_numbers(column: pd.Series, spelling: Spelling) -> pd.Series:
     """A column as numbers, or a `BadCell` for the first cell that is neither number nor missing."""
     if is_number(column):
         return column
+    if column.dtype.kind == "m":
+        return column.dt.total_seconds()
     true = _true_numbers(column)
     numbers = _read_text(column.mask(true) if true.any() else column, spelling)
     if true.any():
@@ -179,14 +182,17 @@ def _cast(cells: pd.Series) -> np.ndarray:
 
 
 def with_numbers(frame: pd.DataFrame, spellings: Spellings) -> pd.DataFrame:
-    """The frame with numbers for spelled numbers.
+    """The frame with numbers for spelled numbers, and text for any other Python objects.
 
     A column with stray words stays text: that is an error only if it comes to be used as numbers.
     """
-    if not spellings.columns:
+    if not spellings.columns and object not in frame.dtypes.tolist():
         return frame
     columns = dict(frame.items())
-    for name in spellings.columns.keys() & columns.keys():
-        with suppress(ValueError):
-            columns[name] = read_numbers(columns[name], spellings.columns[name])
+    for name, column in columns.items():
+        with suppress(BadCell):
+            if name in spellings.columns:
+                columns[name] = column = read_numbers(column, spellings.columns[name])
+        if column.dtype == object:
+            columns[name] = column.astype("str")
     return pd.DataFrame(columns, copy=False)

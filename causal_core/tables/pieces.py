@@ -71,7 +71,7 @@ class Piece:
 
     def scan(self, time_name: str) -> Scan:
         if self.times is None:
-            spacing = Spacing.steady(len(self) - np.count_nonzero(self.segments.counts))
+            spacing = Spacing.steady(len(self) - int(np.count_nonzero(self.segments.counts)))
         else:
             intervals = self._within_runs(elapsed(self.times[:-1], self.times[1:]))
             if len(intervals) and intervals.min() == 0:
@@ -98,7 +98,9 @@ class Piece:
         if (steps < 1).any():
             at = int(np.argmax(steps < 1))
             raise clock.too_close(time_name, self.times[at], self.times[at + 1])
-        return np.concatenate([[0], np.cumsum(steps)])[: len(self)], np.count_nonzero(steps > 1)
+        return np.concatenate([[0], np.cumsum(steps)])[: len(self)], int(
+            np.count_nonzero(steps > 1)
+        )
 
 
 def read_piece(frame: pd.DataFrame, times: np.ndarray | None, plan: Plan) -> Piece:
@@ -172,8 +174,8 @@ def _read_values(frame: pd.DataFrame, plan: Plan, changes: Changes) -> np.ndarra
             values, shared = values.copy(), False
         with np.errstate(over="ignore"):
             coded = np.isin(values[at], [*codes, *np.array(codes, np.float32)])
-        changes.infinite[series.name] = np.count_nonzero(infinite)
-        changes.masked[series.name] = np.count_nonzero(coded)
+        changes.infinite[series.name] = int(np.count_nonzero(infinite))
+        changes.masked[series.name] = int(np.count_nonzero(coded))
         values[at, infinite | coded] = np.nan
     return values
 
@@ -203,9 +205,9 @@ def _kept_rows(values: np.ndarray, times: np.ndarray | None, changes: Changes) -
     dropped = empty
     if times is not None:
         timeless = np.isnan(times)
-        changes.timeless_rows = np.count_nonzero(timeless & ~empty)
+        changes.timeless_rows = int(np.count_nonzero(timeless & ~empty))
         dropped, empty = empty | timeless, empty & ~timeless
-    changes.empty_rows = np.count_nonzero(empty)
+    changes.empty_rows = int(np.count_nonzero(empty))
     return ~dropped if dropped.any() else None
 
 

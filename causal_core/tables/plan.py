@@ -54,7 +54,7 @@ def make_plan(
     left_out: dict[str, list[str]] = {}
     for name in _chosen(list(kinds), roles, options):
         spelling = spellings.columns.get(name)
-        numbers = spelling is not None or (kinds[name].kind in "iuf" and kinds[name] != "category")
+        numbers = spelling is not None or kinds[name].kind in "iufm"
         if not options.columns and is_unnamed(name) and frame[name].isna().all():
             continue
         if not options.columns and (reason := _not_a_series(frame, name, keys, roles, numbers)):
@@ -99,11 +99,11 @@ def _numbers_rows(column: pd.Series) -> bool:
 
 
 def _levels(column: pd.Series, options: TableOptions) -> tuple[str, ...] | None:
-    if column.dtype.kind in "cmM":
-        if column.dtype.kind == "c":
-            raise InputError(f"Column {column.name!r} holds complex numbers; give real ones.")
+    if column.dtype.kind == "c":
+        raise InputError(f"Column {column.name!r} holds complex numbers; give real ones.")
+    if column.dtype.kind == "M":
         return None
-    distinct = (column.astype("str") if column.dtype == object else column).nunique()
+    distinct = column.nunique()
     if distinct > 2 * MOST_LEVELS or distinct > max(column.count() / 2, 10):
         return None
     levels = find_levels(column, options.missing_words)
@@ -127,7 +127,8 @@ def _left_out_notes(
     if not (roles.time or roles.run) and INDEX in frame and is_number(frame[INDEX]):
         text = (
             "The frame's index does not count up. The rows were taken as they stand, oldest first; "
-            "if the index gives the order of time, call sort_index() first."
+            "if the index gives the order of time, call sort_index() first, and if it starts "
+            "again with each run, name the runs in a column and give it as series."
         )
         if not frame[INDEX].is_monotonic_increasing:
             notes.append(Note("order", text, level="warning"))

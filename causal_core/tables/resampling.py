@@ -36,7 +36,7 @@ class Interval:
         parts = re.fullmatch(r"(\d*\.?\d+(?:e[-+]\d+)?)? ?([a-zA-Z]*)", text.strip())
         count, word = parts.groups("1") if parts and parts[0] else ("0", "")
         unit = next((unit for unit, form in _UNITS.items() if re.fullmatch(form, word)), None)
-        plain = time.kind == "number"
+        plain = time.is_plain
         if float(count) > 0 and plain and not word:
             return Interval(float(count))
         if float(count) > 0 and unit and time.seconds:

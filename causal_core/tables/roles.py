@@ -9,7 +9,7 @@ import pandas as pd
 from causal_core.errors import InputError
 from causal_core.notes import Note
 from causal_core.tables.clock import DAY, show_time
-from causal_core.tables.frames import is_number
+from causal_core.tables.frames import INDEX, is_number
 from causal_core.tables.labels import could_label
 from causal_core.tables.names import find_name, is_unnamed, match_name, switched_off, words
 from causal_core.tables.numbers import Spellings
@@ -91,7 +91,8 @@ def _with_long(
     values = [name for name in free if _VALUES.fullmatch(words(name))]
     if len(values) != 1 and (len(free) > 6 or times is None):
         return roles
-    free = [name for name in free if not is_bookkeeping(frame[name]) and not is_unnamed(name)]
+    free = [name for name in free if name != INDEX and not is_unnamed(name)]
+    free = [name for name in free if not is_bookkeeping(frame[name])]
     numbers = [name for name in free if is_number(frame[name]) or name in spellings.columns]
     measured = [name for name in numbers if not _names_something(name)]
     if len(values) != 1 and len(measured) != 1:
@@ -100,7 +101,7 @@ def _with_long(
     labels = [name for name in free if name != value and could_label(frame[name])]
     named = [name for name in labels if _NAMES.fullmatch(words(name))]
     named.sort(key=lambda name: bool(_SURE_RUN.fullmatch(words(name))))
-    if named and values and (len(measured) <= 1 or named[0] not in numbers):
+    if named and values and _stacks_series(frame[named[0]], times, alone=len(measured) <= 1):
         return replace(roles, long=(named[0], value))
     if times is None or measured != [value]:
         return roles
@@ -114,6 +115,13 @@ def _with_long(
     elif roles.run and free == [value]:
         return replace(roles, run=None, long=(roles.run, value))
     return roles
+
+
+def _stacks_series(names: pd.Series, times: np.ndarray | None, alone: bool) -> bool:
+    """Whether columns called name and value are what they say; ``alone`` if no other is numeric."""
+    if times is None:
+        return alone and names.value_counts().nunique() == 1
+    return alone or (not is_number(names) and len(np.unique(times)) < 0.75 * len(times))
 
 
 def _names_run(name: str) -> bool:
@@ -132,17 +140,20 @@ def _with_run(
     options: TableOptions,
 ) -> Roles:
     """Take a column as the run where reading it as a series would join one run to the next."""
-    free = _free(frame, roles)
+    free = dict.fromkeys(_free(frame, roles))
     named = [name for name in free if name in keys or _names_run(name)]
     named.sort(key=lambda name: name not in keys and not _SURE_RUN.fullmatch(words(name)))
     if times is None and not roles.long:
-        kinds = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
-        named += [name for name in free if kinds[name].kind != "f" or name == free[0]]
+        first, second = frame.iloc[:2].to_numpy()[[0, -1]].tolist()
+        pairs = zip(frame.columns.tolist(), first, second, strict=True)
+        named += [name for name, one, two in pairs if name in free and str(one) == str(two)]
     asked = {words(name) for name in options.columns or ()}
     for name in named:
         if words(name) not in asked and _tells_runs(frame, name, roles, times, keys):
             text = f"Column {name!r} was taken to tell runs apart; --series none makes it a series."
-            return replace(roles, run=name, notes=(Note("found-runs", text),))
+            sure = name in keys or _names_run(name)
+            note = Note("found-runs", text, level="info" if sure else "warning")
+            return replace(roles, run=name, notes=(note,))
     return roles
 
 
@@ -152,8 +163,10 @@ def _tells_runs(
     if not could_label(frame[name]):
         return False
     others = list(roles.long or ())[:1]
+    # Frames stacked with their own row numbers have an index that repeats, but marks no runs.
+    stacked = keys == (INDEX,) == (name,)
     if times is not None and (repeated := repeats(times, frame[others]).mean()) > 0.01:
-        return bool(repeats(times, frame[[name, *others]]).mean() < repeated / 10)
+        return not stacked and bool(repeats(times, frame[[name, *others]]).mean() < repeated / 10)
     if _SURE_RUN.fullmatch(words(name)):
         return True
     codes, labels = pd.factorize(frame[name])
@@ -161,10 +174,10 @@ def _tells_runs(
     in_blocks = bool((np.diff(codes) >= 0).all())
     if name in keys or _names_run(name):
         in_turn = (codes[len(labels) :] == codes[: -len(labels)]).mean() > 0.99
-        return in_blocks or (times is None and bool(in_turn))
+        return in_blocks or (times is None and not stacked and bool(in_turn))
     lengths = np.bincount(codes)
-    alike = lengths.min() == lengths.max() or not is_number(frame[name])
-    return in_blocks and len(labels) >= 3 and alike
+    alike = np.count_nonzero(lengths == lengths.max()) >= max(len(labels) - 2, 3)
+    return in_blocks and bool(alike or (len(labels) >= 3 and not is_number(frame[name])))
 
 
 def _without_repeats(

@@ -76,7 +76,7 @@ def find_sentinels(tails: Tails) -> tuple[list[float], list[float]]:
     sure = [values[at] for at in codes if _is_code_beyond(values[at], counts[at], low, high)]
     if sure or len(values) < 2 * _KEPT:
         return sure, []
-    doubtful = []
+    doubtful: list[float] = []
     for at, low, high in ((0, values[1], values[-1]), (-1, values[0], values[-2])):
         value = values[at]
         distance = max(low - value, value - high) / (high - low)

@@ -4,6 +4,7 @@ Dates speak for themselves. Numbers count as time only if both their name and th
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
@@ -12,12 +13,13 @@ import pandas as pd
 
 from causal_core.errors import InputError
 from causal_core.tables import dates
-from causal_core.tables.clock import DAY, YEAR, elapsed, filled_share, name_step
-from causal_core.tables.frames import INDEX, as_floats, is_number
+from causal_core.tables.clock import YEAR, elapsed, filled_share, name_step
+from causal_core.tables.frames import INDEX, as_floats, as_text, is_number
 from causal_core.tables.labels import could_label
-from causal_core.tables.names import find_name, match_name, switched_off
+from causal_core.tables.names import find_name, is_unnamed, match_name, switched_off
+from causal_core.tables.numbers import Spelling, read_numbers
 from causal_core.tables.options import TableOptions
-from causal_core.tables.time_names import kind_of, names_part, rank, restates_time
+from causal_core.tables.time_names import kind_of, names_part, rank, restates_time, unit_of
 from causal_core.tables.time_numbers import (
     FIRST_YEAR,
     LAST_YEAR,
@@ -26,29 +28,8 @@ from causal_core.tables.time_numbers import (
     is_grid,
     known_numbers,
 )
-from causal_core.tables.times import TimeReading, read_part, repeats
-
-# The parts that may come next after each, and the values that each may take.
-_FINER = {
-    "year": ("month", "day of year", "week", "quarter"),
-    "month": ("day",),
-    "day": ("clock", "hour"),
-    "day of year": ("clock", "hour"),
-    "hour": ("minute",),
-    "minute": ("second",),
-}
-_RANGES = {
-    "quarter": (1, 4),
-    "month": (1, 12),
-    "week": (1, 53),
-    "day of year": (1, 366),
-    "day": (1, 31),
-    "clock": (0, DAY),
-    "hour": (0, 24),
-    "minute": (0, 59),
-    "second": (0, 60),
-}
-Found = tuple[TimeReading, np.ndarray]
+from causal_core.tables.time_parts import Found, clocked, completed, has_finer_parts
+from causal_core.tables.times import NUMBER_IN_LABEL, TimeReading, repeats
 
 
 def find_time(frame: pd.DataFrame, keys: tuple[str, ...], options: TableOptions) -> Found | None:
@@ -58,22 +39,38 @@ def find_time(frame: pd.DataFrame, keys: tuple[str, ...], options: TableOptions)
         return None
     if options.time is not None:
         name = match_name(options.time, names, "--time")
-        return _completed(frame, _named_time(frame[name], options))
+        # A time of day or a month needs the date or the year beside it.
+        if names_part(name, "clock") or kind_of(name) == "calendar":
+            with suppress(InputError):
+                whole = find_time(frame, keys, replace(options, time=None))
+                if whole and name in whole[0].columns:
+                    return whole
+        return completed(frame, _named_time(frame[name], options))
     run = find_name(options.series or "", names)
+    free = [name for name in names if name not in run]
     best, most = None, 0
-    for reading in _likeliest(frame, [name for name in names if name not in run], keys, options):
-        found = _completed(frame, reading)
+    for reading in _likeliest(frame, free, keys, options):
+        found = completed(frame, reading)
         if not repeats(found[1], frame[run]).any():
             return found
         # Times repeat in a panel, but also in a column that is coarser than the real time.
         if (distinct := len(np.unique(found[1]))) > most:
             best, most = found, distinct
-    return best
+    if best is None or best[1].dtype.kind != "M":
+        return best
+    # A date that only marks a run, such as a subject's first visit, gives way to time within it.
+    others = [name for name in free if name not in best[0].columns and not holds_dates(frame[name])]
+    finer = next(_likeliest(frame, [n for n in others if kind_of(n) == "time"], (), options), None)
+    if finer and repeats(best[1], frame[finer.columns]).mean() < 1 - 2 * most / len(frame):
+        return completed(frame, finer)
+    return best if most > 3 or kind_of(best[0].column) or best[0].column in keys else None
 
 
 def _named_time(column: pd.Series, options: TableOptions) -> TimeReading:
-    reading = _dated(column, options) or _clocked(column)
+    reading = _dated(column, options) or clocked(column) or _labelled(column)
     if reading is None and not is_number(column):
+        if 2 * len(_numbers_among(column)) > len(column):
+            return as_time(read_numbers(column, Spelling()))
         example = "".join(f" (it has {cell!r})" for cell in column.dropna().iloc[:1])
         raise InputError(
             f"Column {column.name!r} holds neither dates nor numbers{example}; write dates like "
@@ -96,9 +93,10 @@ def _likeliest(
     sorts = (
         (_dated(frame[name], options) for name in wordy),
         (_by_name(frame, name, name in keys) for name in named),
-        (_clocked(frame[n]) for n in wordy if kind_of(n) or n in keys or n == names[0]),
+        (clocked(frame[n]) for n in wordy if kind_of(n) or n in keys or n == names[0]),
         (_by_values(frame[name]) for name in names[:1] if name in numeric),
-        (_named_time(frame[name], options) for name in promising if frame[name].nunique() > 12),
+        (_labelled(frame[name]) for name in wordy if kind_of(name) not in (None, "row number")),
+        (_named_time(frame[name], options) for name in promising if _promises(frame[name])),
         (_row_number(frame[name]) for name in numbering),
     )
     for sort in sorts:
@@ -106,6 +104,25 @@ def _likeliest(
         if first := next(readings, None):
             return chain([first], readings)
     return iter(())
+
+
+def _numbers_among(column: pd.Series) -> np.ndarray:
+    return known_numbers(pd.to_numeric(as_text(column), errors="coerce"))
+
+
+def _promises(column: pd.Series) -> bool:
+    """Whether text named as time must be read, or refused: it is no category and no measurement."""
+    numbers = _numbers_among(column)
+    return advances(numbers) if 2 * len(numbers) > len(column) else column.nunique() > 12
+
+
+def _labelled(column: pd.Series) -> TimeReading | None:
+    """Steps that count in words, such as "Week 12" or "1999/00"."""
+    if is_number(column) or not as_text(column).str.fullmatch(NUMBER_IN_LABEL).all():
+        return None
+    reading = TimeReading(str(column.name), "label", unit_of(str(column.name)))
+    numbers = reading.read(column.to_frame())
+    return reading if advances(numbers) and is_grid(numbers) else None
 
 
 def holds_dates(column: pd.Series) -> bool:
@@ -118,8 +135,10 @@ def holds_dates(column: pd.Series) -> bool:
 def is_bookkeeping(column: pd.Series) -> bool:
     """Whether a column only restates the time or numbers the rows."""
     name = str(column.name)
-    if restates_time(name) or holds_dates(column):
+    if holds_dates(column) or kind_of(name) == "date":
         return True
+    if restates_time(name):
+        return not is_number(column) or not (known_numbers(column) % 1).any()
     counts = kind_of(name) in ("time", "counter", "row number", "some date")
     return counts and is_number(column) and is_grid(known_numbers(column))
 
@@ -134,18 +153,11 @@ def _dated(column: pd.Series, options: TableOptions) -> TimeReading | None:
     return TimeReading(name, "text", form=form) if form else None
 
 
-def _clocked(column: pd.Series) -> TimeReading | None:
-    if column.dtype.kind == "m":
-        return TimeReading(str(column.name), "span")
-    timed = not is_number(column) and dates.holds_clocks(column)
-    return TimeReading(str(column.name), "clock") if timed else None
-
-
 def _by_name(frame: pd.DataFrame, name: str, is_key: bool) -> TimeReading | None:
     """The surer the name, the less is asked of the values."""
     known, kind = known_numbers(frame[name]), kind_of(name)
     reading = as_time(frame[name])
-    if kind == "year" and _has_finer_parts(frame, reading):
+    if kind == "year" and has_finer_parts(frame, reading):
         return reading
     if len(known) < 3 or known.min() == known.max():
         return None
@@ -156,12 +168,13 @@ def _by_name(frame: pd.DataFrame, name: str, is_key: bool) -> TimeReading | None
     sorted_by_it = not ((changes > 0).any() and (changes < 0).any())
     if kind in ("date", "time", "year"):
         in_order = advances(known) or (sorted_by_it and len(np.unique(known)) > 12)
-        return reading if in_order or is_grid(known) else None
+        short_runs = len(np.unique(known)) <= 3 and _once_in_each_run(frame, name)
+        return reading if in_order or is_grid(known) or short_runs else None
     if not is_grid(known):
         return None
     # An hour or a step that comes round again is a series, unless a panel explains it.
     counts_on = is_key or (kind == "counter" and advances(known))
-    timely = counts_on or _has_finer_parts(frame, reading) or _once_in_each_run(frame, name)
+    timely = counts_on or has_finer_parts(frame, reading) or _once_in_each_run(frame, name)
     return reading if timely else None
 
 
@@ -177,9 +190,10 @@ def _fills_calendar(frame: pd.DataFrame, reading: TimeReading) -> bool:
     """Whether numbers read as dates come at a round step, with few gaps."""
     times = np.unique(reading.read(frame))
     times = times[~np.isnan(times)]
-    if filled_share(times) < 0.6:
+    intervals = elapsed(times[:-1], times[1:])
+    if len(intervals) < 3 or (np.abs(intervals / np.median(intervals) - 1) < 0.15).mean() < 0.6:
         return False
-    step = name_step(float(np.median(elapsed(times[:-1], times[1:]))), 0.02)
+    step = name_step(float(np.median(intervals)), 0.02)
     return step.count in (1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 30, 50, 100)
 
 
@@ -203,7 +217,8 @@ def _row_number(column: pd.Series) -> TimeReading | None:
     if reading := _by_values(column):
         return reading
     if (np.diff(known) > 0).all():
-        counting = is_grid(known) or (not (known % 1).any() and filled_share(known) > 0.2)
+        surely_rows = name.startswith(INDEX) or is_unnamed(name) or filled_share(known) > 0.2
+        counting = is_grid(known) or (surely_rows and not (known % 1).any())
         return TimeReading(name, "number", None) if counting else None
     if not name.startswith(INDEX) and column.dropna().is_unique and is_grid(known):
         raise InputError(
@@ -211,61 +226,3 @@ def _row_number(column: pd.Series) -> TimeReading | None:
             f"sort by them with --time {name!r}, or take the rows as they stand with --time none."
         )
     return None
-
-
-def _completed(frame: pd.DataFrame, reading: TimeReading) -> Found:
-    """The reading with the finer parts that other columns hold, and its times."""
-    if reading.unit == YEAR and _has_finer_parts(frame, reading):
-        reading = TimeReading(reading.column, "year")
-    times = reading.read(frame)
-    if _may_have_zone(frame[reading.column], reading) and _days_apart(times):
-        reading = replace(reading, local=True)
-        times = reading.read(frame)
-    last = "" if reading.unit == YEAR else _finest_part(reading)
-    while repeats(times, frame[[]]).any() and (found := _next_part(frame, reading, last)):
-        reading, last = replace(reading, parts=(*reading.parts, found)), found[1]
-        times = reading.read(frame)
-    return reading, times
-
-
-def _may_have_zone(column: pd.Series, reading: TimeReading) -> bool:
-    if reading.kind == "text":
-        return dates.has_offsets(column)
-    return column.dtype.kind == "M" and not isinstance(column.dtype, np.dtype)
-
-
-def _days_apart(times: np.ndarray) -> bool:
-    head = np.unique(times[:100_000])
-    head = head[~np.isnan(head)]
-    return len(head) > 1 and bool(np.median(elapsed(head[:-1], head[1:])) >= 0.9 * DAY)
-
-
-def _finest_part(reading: TimeReading) -> str:
-    if reading.kind == "number":
-        return {YEAR: "year", DAY: "day"}.get(reading.unit or 0, "")
-    return {"year": "year", "clock": "", "span": ""}.get(reading.kind, "day")
-
-
-def _has_finer_parts(frame: pd.DataFrame, reading: TimeReading) -> bool:
-    """Whether whole years or days repeat, and another column tells their rows apart."""
-    known = known_numbers(frame[reading.column])
-    whole = reading.kind == "number" and not (known % 1).any() and (np.abs(known) < 1e5).all()
-    if not whole or len(np.unique(known)) == len(known):
-        return False
-    return _next_part(frame, reading, _finest_part(reading)) is not None
-
-
-def _next_part(frame: pd.DataFrame, reading: TimeReading, last: str) -> tuple[str, str] | None:
-    """A column that holds the calendar part next finer than ``last``, and which part that is."""
-    for part in _FINER.get(last, ()):
-        for name in frame.columns.difference(reading.columns, sort=False):
-            fits = names_part(name, part) or (part == "clock" and _clocked(frame[name]))
-            if fits and _in_range(read_part(frame[name], part), part):
-                return name, part
-    return None
-
-
-def _in_range(values: np.ndarray, part: str) -> bool:
-    known, (low, high) = values[np.isfinite(values)], _RANGES[part]
-    whole = part in ("clock", "second", "hour") or not (known % 1).any()
-    return 2 * len(known) > len(values) and whole and low <= known.min() and known.max() <= high

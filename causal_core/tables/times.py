@@ -11,8 +11,11 @@ from causal_core.tables.clock import DAY, SECONDS_IN
 from causal_core.tables.frames import as_floats, as_text, bad_cell, is_number
 from causal_core.tables.numbers import Spelling, read_numbers
 
-Kind = Literal["stamp", "text", "clock", "span", "number", "epoch", "serial", "digits", "year"]
-_SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "us")
+Kind = Literal[
+    "stamp", "text", "clock", "span", "number", "label", "epoch", "serial", "digits", "year"
+]
+NUMBER_IN_LABEL = r"^[^\d]+(\d+)$|^(\d{4})[-/–]\d{2,4}$"
+_SPREADSHEET_EPOCH = np.array(["1899-12-30"], "datetime64[us]")
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,14 @@ class TimeReading:
         return " + ".join(self.columns)
 
     @property
+    def is_plain(self) -> bool:
+        """Whether times are numbers in the column's own unit."""
+        return self.kind in ("number", "label")
+
+    @property
     def seconds(self) -> float | None:
         """The seconds in one unit of what `read` returns, if that is known."""
-        return self.unit if self.kind == "number" else 1.0
+        return self.unit if self.is_plain else 1.0
 
     def read(self, frame: pd.DataFrame) -> np.ndarray:
         """Instants (datetime64) or plain numbers (float64); NaT or NaN where there is no time."""
@@ -77,14 +85,16 @@ class TimeReading:
         if self.kind == "clock":
             return dates.past_midnight(dates.read_clocks(column))
         if self.kind == "span":
-            return as_floats(column.dt.total_seconds())
+            return as_floats(pd.to_timedelta(column, errors="coerce").dt.total_seconds())
+        if self.kind == "label":
+            column = as_text(column).str.replace(NUMBER_IN_LABEL, r"\1\2", regex=True)
         if self.kind == "epoch" and self.unit == 1e-9 and column.dtype == np.int64:
             return column.to_numpy().view("datetime64[ns]")
         numbers = _numbers(column)
         if self.kind == "epoch":
             return dates.add_seconds(np.zeros(1, "datetime64[us]"), numbers * (self.unit or 1))
         if self.kind == "serial":
-            return dates.add_seconds(_SPREADSHEET_EPOCH[None], np.round(numbers * DAY, 3))
+            return dates.add_seconds(_SPREADSHEET_EPOCH, np.round(numbers * DAY, 3))
         if self.kind == "digits":
             return from_digits(np.round(numbers * (self.unit or 1)), self.pattern)
         return numbers

@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -25,6 +25,7 @@ _HEAD_BYTES = 1 << 21
 # Bytes of text, plain or compressed, that are counted as one value.
 _CELL_BYTES, _PACKED_CELL_BYTES = 8, 3
 _SPACES = " "
+_MARKUP = re.compile(r'\s*(\[?\s*\{\s*"|<\?xml|<!doctype|<html)', re.IGNORECASE)
 csv.field_size_limit(1 << 30)
 
 
@@ -72,7 +73,7 @@ def open_text(url: str, options: TableOptions) -> Opened:
         start = start[: max(start.rfind(b"\n"), start.rfind(b"\r")) + 1]
         start += b"\0" * (start.startswith(b"\xff\xfe") and len(start) % 2)
     head = _decode(start, options.encoding)
-    if head.lstrip().startswith(("{", "[{", "<?xml", "<!")) or head.count("\0") > len(head) / 100:
+    if _MARKUP.match(head) or head.count("\0") > len(head) / 100:
         raise _not_a_table(url)
     lines = list(islice(io.StringIO(head, newline=""), 4 * HEAD_ROWS))
     delimiter = _delimiter(lines)
@@ -133,11 +134,13 @@ def _delimiter(lines: list[str]) -> str:
     return _SPACES if sum(" " in line.strip() for line in lower) > len(lower) / 2 else ","
 
 
-def _rows(lines: Collection[str] | io.StringIO, delimiter: str) -> Iterator[tuple[list[str], int]]:
+def _rows(
+    lines: Iterable[str], delimiter: str, strict: bool = False
+) -> Iterator[tuple[list[str], int]]:
     """Each row's fields, and the lines read by then. A blank line has no fields."""
     tidy = (line.removeprefix("# ").strip() + "\n" for line in lines)
     source = tidy if delimiter == _SPACES else iter(lines)
-    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=strict)
     for row in reader:
         yield (row if len(row) > 1 or filled_width(row) else []), reader.line_num
 
@@ -148,16 +151,29 @@ def _parse(url: str, text: str, dialect: Dialect) -> pd.DataFrame:
     spaced = dialect.delimiter == _SPACES or f'{dialect.delimiter} "' in text[:_HEAD_BYTES]
     if dialect.fields == len(names) and not spaced:
         with suppress(pa.ArrowInvalid):
-            return pyarrow.csv.read_csv(
+            table = pyarrow.csv.read_csv(
                 pa.py_buffer(text.encode()),
                 pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 23),
                 pyarrow.csv.ParseOptions(
                     delimiter=dialect.delimiter, newlines_in_values='"' in text
                 ),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-            ).to_pandas()
-    rows = []
-    for row, _ in _rows(io.StringIO(text, newline=""), dialect.delimiter):
+            )
+            # Arrow lets a quote that is never closed swallow the lines after it.
+            if '"' not in text or table.num_rows >= text.rstrip().count("\n") + 1:
+                return table.to_pandas()
+    try:
+        return _parse_untidy(url, text, dialect)
+    except csv.Error:
+        raise InputError(
+            f'{file_name(url)} has a quote (") that is never closed, or is out of place; '
+            "remove it, or double it inside a quoted value."
+        ) from None
+
+
+def _parse_untidy(url: str, text: str, dialect: Dialect) -> pd.DataFrame:
+    names, rows = list(dialect.names), []
+    for row, _ in _rows(io.StringIO(text, newline=""), dialect.delimiter, strict=True):
         if not row or (row[0].startswith("#") and len(row) != len(names)):
             continue
         if len(row) > len(names) and filled_width(row) > len(names):

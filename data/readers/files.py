@@ -147,7 +147,8 @@ def open_table(url: str, options: TableOptions) -> Table:
         notes.insert(0, Note("files", text))
     folder = fsspec.url_to_fs(url)[1]
     labels = {file: found for file in files if (found := _path_labels(file, folder, options))}
-    return Table(tuple(part for parts, _ in opened for part in parts), labels, tuple(notes))
+    parts = [part for found, _ in opened for part in found]
+    return Table(tuple([part for part in parts if part.cells] or parts), labels, tuple(notes))
 
 
 def _open_file(url: str, options: TableOptions) -> tuple[list[Part], list[Note]]:

@@ -71,8 +71,8 @@ def find_header(name: str, grid: Grid) -> Header:
     widths = sorted(filled_width(grid[at]) for at in lower)
     start = _first_data_row(filled, shapes)
     if start is None:
-        at = next(at for at in filled if filled_width(grid[at]) >= widths[len(widths) // 2])
-        return _header(name, grid, at, at + 1, widths[len(widths) // 2])
+        first = next(at for at in filled if filled_width(grid[at]) >= widths[len(widths) // 2])
+        return _header(name, grid, first, first + 1, widths[len(widths) // 2])
     width = widths[len(widths) * 3 // 4]
     at = _best_header(grid, shapes, start, max(len(grid[at]) for at in lower), width)
     if at is None and _numbers_columns(grid[start], [grid[row] for row in lower]):
@@ -117,7 +117,7 @@ def _best_header(
 def _numbers_columns(row: Sequence[str], lower: Grid) -> bool:
     """Whether a row of numbers is a header: 0, 1, 2, or ids beside a saved index's empty name."""
     cells = [cell.strip() for cell in row[: filled_width(row)]]
-    if not cells[0] and all(other[0].strip() for other in lower):
+    if not cells[0] and "".join(cells).isdigit() and all(other[0].strip() for other in lower):
         return True
     counts = any(cells == [str(first + at) for at in range(len(cells))] for first in (0, 1))
     fractions = [any("." in cell or "," in cell for cell in other) for other in lower]

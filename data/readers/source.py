@@ -96,8 +96,7 @@ class Source:
         return None
 
     def _survey(self) -> Survey:
-        filled = [at for at, part in enumerate(self._table.parts) if part.cells] or [0]
-        ends = sorted({filled[0], filled[-1]})
+        ends = [0, len(self._table.parts) - 1]
         frame, notes = self._table.join(ends)
         try:
             return survey(frame, self._options, notes)

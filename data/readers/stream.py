@@ -33,9 +33,7 @@ class Stream:
         wanted = {*roles.columns, *(series.name for series in self.plan.series)}
         frame, _ = plain_frame(self.table.load(number, wanted))
         if absent := sorted(wanted - set(frame.columns)):
-            if len(frame):
-                raise unlike_columns(self.table.parts[number].url, absent)
-            frame = frame.assign(**dict.fromkeys(absent, 0.0))
+            raise unlike_columns(self.table.parts[number].url, absent)
         frame = with_numbers(frame[sorted(wanted)], self.spellings)
         return read_piece(frame, roles.time.read(frame) if roles.time else None, self.plan)
 

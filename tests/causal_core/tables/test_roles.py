@@ -129,3 +129,19 @@ def test_a_category_beside_one_number_is_not_long_format():
     with pytest.raises(InputError, match="--columns signal,value"):
         prepared(frame)
     assert prepared(frame, columns=("signal", "value"))[0].names == ("signal", "value")
+
+
+def test_stacked_frames_row_numbers_are_not_runs():
+    layout, _ = prepared(pd.concat([series(30), series(30, 1)]))
+    assert layout.n_runs == 1
+    assert "starts again with each run" in notes(layout)["order"]
+
+
+def test_a_date_that_only_marks_each_run_gives_way_to_its_counter():
+    frame = panel("subject").assign(date=DAYS[:3].repeat(30), t=np.tile(np.arange(30), 3))
+    assert_three_runs(*prepared(frame[::-1].reset_index(drop=True)))
+
+
+def test_a_running_total_is_not_a_run():
+    total = (np.random.default_rng(0).random(90) < 0.1).cumsum()
+    assert prepared(series(90).assign(total=total))[0].n_runs == 1

@@ -72,6 +72,12 @@ CASES = [
     ({"year": MONTHS.year, "month": MONTHS.month}, "1 month"),
     ({"Month": MONTHS.strftime("%B"), "Year": MONTHS.year}, "1 month"),
     ({"day": HOURS.day, "hour": HOURS.hour}, "1 hour"),
+    ({"week": [f"Week {at}" for at in range(90)]}, "1 week"),
+    ({"year": [f"{year}/{(year + 1) % 100:02}" for year in range(1913, 2003)]}, "1 year"),
+    ({"time": pd.to_timedelta(np.arange(90), "h").astype(str)}, "1 hour"),
+    ({"time": [f"00:{at / 2:04.1f}" for at in range(90)]}, "500 milliseconds"),
+    ({"exported": DAYS[[0] * 90], "time_s": np.arange(90)}, "1 second"),
+    (spelled(HOURS - pd.Timedelta(days=9), "%m/%d/%Y %H:%M"), "1 hour"),
     ({"YR": DAYS.year, "DOY": DAYS.day_of_year}, "1 day"),
     ({"year": WEEKS.isocalendar().year.array, "week": WEEKS.isocalendar().week.array}, "1 week"),
     ({"year": HOURS.year, "month": HOURS.month, "day": HOURS.day, "hour": HOURS.hour}, "1 hour"),
@@ -207,3 +213,19 @@ def test_time_is_named_forgivingly():
 def test_dates_before_1678_are_read():
     frame = timed([datetime.date(1500 + year, 1, 1).isoformat() for year in range(50)])
     assert prepared(frame)[0].step.describe(2) == "2 years"
+
+
+def test_naming_the_time_of_day_brings_its_date():
+    hours = HOURS.delete(range(30, 54))
+    frame = timed(hours.strftime("%H:%M"), "Time").assign(Date=hours.date)
+    assert prepared(frame, time="Time")[1].tick[29:31].tolist() == [29, 54]
+
+
+def test_a_word_in_a_counter_is_named():
+    with pytest.raises(InputError, match="'t' holds 'end' in data row 30"):
+        prepared(timed([*map(str, range(29)), "end"], "t"))
+
+
+def test_a_scattered_sample_of_rows_is_not_joined_up():
+    with pytest.raises(InputError, match="irregular"):
+        prepared(series(4000).sample(200, random_state=0).sort_index())

@@ -139,3 +139,10 @@ def test_identifiers_are_left_out_but_constant_and_empty_columns_are_not():
     assert "key" in notes(layout)["left-out"]
     with pytest.raises(InputError, match="'key' holds neither numbers nor"):
         prepared(frame, columns=("a", "key"))
+
+
+def test_durations_are_seconds_and_other_objects_are_text():
+    frame = series(30).assign(wait=pd.to_timedelta(series(30)["a"], "min"), tags=[["x"], []] * 15)
+    layout, rows = prepared(frame)
+    np.testing.assert_allclose(rows.values[2], 60 * frame["a"])
+    assert len(layout.columns[3].levels) == 2

@@ -147,6 +147,7 @@ def test_a_word_among_numbers_is_named_wherever_it_is(tmp_path, row, dated, colu
         (b"a,b\n", "no rows"),
         (b'{"a": [1, 2]}', "not a table"),
         (bytes(range(256)) * 20 + bytes(500), "not a table"),
+        (b"a,b,c\n" + b"1,2,x\n" * 9 + b'1,2,"5 inch\n' + b"1,2,x\n" * 9, "never closed"),
         (b"a,b\n" + b"1,5,2,5\n" * 9, "4 fields under a header of 2"),
         (b"a,b\n" + b"1,2\n" * 900 + b"1,2,3\n", "3 fields under a header of 2"),
     ],

@@ -76,6 +76,7 @@ TABLES = {
     "jitter": timed(HOURS + JITTER).drop([99, 100, 333]),
     "working days": timed(pd.bdate_range("2021-01-04", periods=N)).drop([100, *range(290, 310)]),
     "months": timed(pd.date_range("1950-01-01", periods=N, freq="ME")).drop([200])[::-1],
+    "epoch": timed(HOURS.as_unit("s").astype("int64"), "logged")[::-1],
     "awkward": awkward(),
     "awkward, newest first": awkward()[::-1],
     "panel": panel(),
