@@ -1,8 +1,7 @@
 """Check two columns as users give them, and find their kinds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,33 +13,33 @@ MOST_CATEGORIES = 1000
 Kinds = Sequence[str | None] | None
 
 
-@dataclass(frozen=True)
-class Pair:
-    """Two named columns. ``label``, if known, is 1 (a causes b), -1 (b causes a) or 0 (neither)."""
+class LabelledPair(NamedTuple):
+    """Complete columns, and the truth: 1 (a causes b), -1 (b causes a) or 0 (neither)."""
 
-    id: str
-    a: Any
-    b: Any
-    kinds: Kinds = None
-    label: int | None = None
-    names: tuple[str, str] = ("a", "b")
+    a: Column
+    b: Column
+    label: int
 
 
-def complete_columns(
-    a: Any, b: Any, kinds: Kinds = None, names: tuple[str, str] = ("a", "b")
-) -> tuple[Column, Column]:
-    """The rows in which both columns have a value, matched by position."""
-    first, second = (
-        read_column(values, kind, name)
-        for values, kind, name in zip((a, b), _checked(kinds), names, strict=True)
-    )
-    if len(first.values) != len(second.values):
+def complete_columns(a: Any, b: Any, kinds: Kinds = None) -> tuple[Column, Column]:
+    """Read two columns, and keep the rows in which both have a value."""
+    kind_a, kind_b = _checked(kinds)
+    first, second = read_column(a, kind_a, "a"), read_column(b, kind_b, "b")
+    check_lengths(first, second, "The columns")
+    return complete_rows(first, second)
+
+
+def check_lengths(a: Column, b: Column, subject: str) -> None:
+    if len(a.values) != len(b.values):
         raise InputError(
-            f"The columns have {len(first.values):,} and {len(second.values):,} values; "
+            f"{subject} have different lengths, {len(a.values):,} and {len(b.values):,}; "
             "give one value of each for every observation."
         )
-    whole = np.isfinite(first.values) & np.isfinite(second.values)
-    return _narrowed(first, whole), _narrowed(second, whole)
+
+
+def complete_rows(a: Column, b: Column) -> tuple[Column, Column]:
+    whole = np.isfinite(a.values) & np.isfinite(b.values)
+    return _narrowed(a, whole), _narrowed(b, whole)
 
 
 def read_column(values: Any, kind: str | None, name: str) -> Column:

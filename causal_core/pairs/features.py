@@ -2,6 +2,7 @@
 
 A name is ``family.feature``, with a suffix for its symmetry. ``:ab`` and ``:ba`` trade places when
 the columns swap, ``:diff`` changes sign, and a name with no suffix stays as it is.
+Saved models look features up by name, so a feature that changes must take a new name.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,10 +21,6 @@ from causal_core.pairs.recipes import FeatureSet
 from causal_core.pairs.residuals import regression_features
 from causal_core.pairs.sample import Sample
 from causal_core.pairs.views import View
-
-# Raise this when a feature changes, so that cached tables are rebuilt. Saved models look features
-# up by name: give a changed feature a new name, and keep the old one.
-FEATURES_VERSION = 1
 
 
 def measure(sample: Sample, feature_set: FeatureSet) -> dict[str, float]:

@@ -117,19 +117,26 @@ def _assembled(header: dict[str, Any], stored: Any) -> PairModel:
     )
 
 
-def load_model(model: ModelChoice = "default") -> PairModel:
+def model_bytes(choice: str | PathLike[str]) -> bytes:
     """``"default"``, ``"paper"``, or the path of a file that ``gbcausal train-direction`` wrote."""
-    if isinstance(model, PairModel):
-        return model
-    if model in get_args(FeatureSet):
-        return _shipped(model)
-    if not isinstance(model, str | PathLike) or not Path(model).is_file():
+    if choice in get_args(FeatureSet):
+        return (files("causal_core.pairs") / "models" / f"{choice}.npz").read_bytes()
+    if not isinstance(choice, str | PathLike) or not Path(choice).is_file():
         raise InputError(
-            f"There is no model {str(model)!r}; choose 'default', 'paper' or a model file."
+            f"There is no model {str(choice)!r}; choose 'default', 'paper' or a model file."
         )
-    return from_bytes(Path(model).read_bytes(), str(model))
+    return Path(choice).read_bytes()
+
+
+def load_model(choice: ModelChoice = "default") -> PairModel:
+    """A model by its name or path. The shipped ones are read once a process."""
+    if isinstance(choice, PairModel):
+        return choice
+    if choice in get_args(FeatureSet):
+        return _shipped(str(choice))
+    return from_bytes(model_bytes(choice), str(choice))
 
 
 @lru_cache
 def _shipped(name: str) -> PairModel:
-    return from_bytes((files(__package__) / "models" / f"{name}.npz").read_bytes(), name)
+    return from_bytes(model_bytes(name), name)

@@ -1,9 +1,14 @@
 """What a training run is asked to do. Importable without NumPy, for the command line."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from causal_core.errors import InputError
+
 FeatureSet = Literal["default", "paper"]
+
+FEWEST_PAIRS = 30
+_MOST = {"pairs": 2_000_000, "evaluations": 10_000, "trees": 20_000, "seed": 10**9}
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ RECIPES: dict[FeatureSet, Recipe] = {
     "default": Recipe(
         pairs=80_000,
         evaluations=30,
-        rates=(0.02, 0.1),
+        rates=(0.02, 0.06),
         boosting=Boosting(1500, 0.04, 0.6, 10, 63, 60, feature_share=0.2, bins=64),
     ),
     "paper": Recipe(
@@ -47,3 +52,42 @@ RECIPES: dict[FeatureSet, Recipe] = {
         boosting=Boosting(3000, 0.006364, 0.6, 12, 4096, 59, feature_share=1.0, bins=128),
     ),
 }
+
+
+@dataclass(frozen=True)
+class TrainingPlan:
+    """What to train. A number left out is the recipe's.
+
+    ``features`` chooses the feature set and its recipe. ``data`` is a file of labelled pairs; with
+    it, no synthetic ``pairs`` are added unless asked for. ``shipped`` builds both shipped models.
+    """
+
+    features: FeatureSet = "default"
+    data: str | None = None
+    pairs: int | None = None
+    evaluations: int | None = None
+    trees: int | None = None
+    seed: int = 0
+    shipped: bool = False
+
+    def __post_init__(self) -> None:
+        least = {"pairs": 0 if self.data else FEWEST_PAIRS, "evaluations": 0, "trees": 1, "seed": 0}
+        for name, most in _MOST.items():
+            if (value := getattr(self, name)) is not None and not least[name] <= value <= most:
+                raise InputError(f"--{name} must be from {least[name]} to {most:,}, not {value}.")
+        if self.shipped and replace(self, shipped=False) != TrainingPlan():
+            raise InputError("--shipped follows the fixed recipes; leave out the other settings.")
+
+    def models(self) -> dict[str, "TrainingPlan"]:
+        """The plan of each model to build, by the name of its files."""
+        return {name: TrainingPlan(name) for name in RECIPES} if self.shipped else {"model": self}
+
+    def recipe(self) -> Recipe:
+        usual = RECIPES[self.features]
+        pairs = 0 if self.data else usual.pairs
+        return replace(
+            usual,
+            pairs=pairs if self.pairs is None else self.pairs,
+            evaluations=usual.evaluations if self.evaluations is None else self.evaluations,
+            boosting=replace(usual.boosting, trees=self.trees or usual.boosting.trees),
+        )

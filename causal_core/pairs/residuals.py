@@ -10,6 +10,7 @@ from causal_core.pairs.estimators import TINY, correlation, standardised
 from causal_core.pairs.smoother import Smoother
 from causal_core.pairs.views import WAVES, View, bumps, ranks_of, waves
 
+_KNOTS = np.array([0, 0.03, 0.1, 0.22, 0.4, 0.6, 0.78, 0.9, 0.97, 1])
 _DECAY = 1 / np.arange(1, WAVES + 1)
 
 
@@ -28,20 +29,21 @@ def regression_features(x: View, y: View) -> dict[str, float]:
     noise, log_scale = _location_scale(x.smoother, y.target, error)
     scores_error = y.normal_scores - x.smoother.fit(y.normal_scores)[0]
     scores_noise, scores_log_scale = _location_scale(x.smoother, y.normal_scores, scores_error)
-    warped = _unwarped(x, y, mean)
+    warped, log_slope = _unwarped(x, y)
+    warped_error = warped - x.smoother.fit(warped)[0]
     input_entropy = spacing_entropy(x.target[x.order])
     features = {
         **_noise_features("linear", x, y.target - slope * x.values, input_entropy),
         **_noise_features("additive", x, error, input_entropy),
         **_noise_features("scale", x, noise, input_entropy + log_scale.mean()),
         **_noise_features("ranks", x, scores_noise, scores_log_scale.mean()),
-        **_noise_features("warped", x, warped - x.smoother.fit(warped)[0], 0.0),
+        **_noise_features("warped", x, warped_error, input_entropy - log_slope),
         **_curve_features(x, y, mean, log_scale),
     }
     variance = float(error @ error) / x.rows + TINY
     return features | {
         "linear.tanh_ratio": slope * float(x.values @ np.tanh(y.values)) / x.rows,
-        "linear.cumulant_ratio": slope * float(x.values**2 @ y.values) / x.rows * np.sign(slope),
+        "linear.cumulant_ratio": slope * float(x.values**2 @ y.values) / x.rows,
         "curve.freedom": freedom,
         "curve.gain": np.log((1 - slope**2 + TINY) / variance),
         "curve.range_error": np.log(variance / (np.ptp(y.target) ** 2 + TINY)),
@@ -50,6 +52,8 @@ def regression_features(x: View, y: View) -> dict[str, float]:
         "scale.normal_cost": log_scale.mean(),
         "ranks.variation": scores_log_scale.std(),
         "ranks.normal_cost": scores_log_scale.mean(),
+        "warped.normal_cost": np.log(warped_error.std() + TINY) - log_slope,
+        "warped.log_slope": log_slope,
         "warped.bend": np.log(1.001 - abs(correlation(warped, y.target))),
     }
 
@@ -77,14 +81,23 @@ def _rescored(smoother: Smoother, size: np.ndarray, log_scale: np.ndarray) -> np
     return np.clip(smoother.fit(working, caution=2)[0], -10, 5)
 
 
-def _unwarped(x: View, y: View, mean: np.ndarray) -> np.ndarray:
-    """The rising transform of y that x predicts best, by alternating conditional expectations."""
-    for _ in range(2):
-        warped = y.normal_scores * 1e-3
-        warped[y.order] += np.sort(y.smoother.fit(mean, caution=3)[0])
-        warped = standardised(warped + 0.1 * warped.std() * y.target)
-        mean = x.smoother.fit(warped)[0]
-    return warped
+def _unwarped(x: View, y: View) -> tuple[np.ndarray, float]:
+    """The likeliest rising, piecewise linear h in h(y) = f(x) + normal noise; its mean log slope.
+
+    With ``rises`` the heights of the pieces, the loss is a quadratic less a sum of logarithms. That
+    is convex, so a few Newton steps find its minimum.
+    """
+    knots = y.target[y.order[(_KNOTS * (y.rows - 1)).astype(np.intp)]]
+    widths, shares = np.diff(knots) + 1e-4, np.diff(_KNOTS)
+    ramps = np.clip((y.target - knots[:-1, None]) / widths[:, None], 0, 1)
+    errors = x.smoother.unexplained(ramps) / y.rows + 1e-6 * np.eye(len(ramps))
+    rises = widths / np.sqrt(widths @ errors @ widths)
+    for _ in range(8):
+        slope = errors @ rises - shares / rises
+        step = np.linalg.solve(errors + np.diag(shares / rises**2), slope)
+        rises = np.maximum(rises - step, rises / 4)
+    warped = rises @ ramps
+    return standardised(warped), float(shares @ np.log(rises / widths / (warped.std() + TINY)))
 
 
 def _noise_features(model: str, x: View, noise: np.ndarray, cost: float) -> dict[str, float]:

@@ -130,10 +130,9 @@ def _relabelled(column: Column, other: Column) -> Column:
     codes = np.unique(column.values, return_inverse=True)[1]
     counts = np.bincount(codes)
     if other.discrete:
-        keys = (_fingerprints(codes, other.values.astype(np.intp)), counts)
+        keys = [_fingerprints(codes, other.values.astype(np.intp)), counts]
     else:  # sums on the grid are exact, so their order does not matter
-        sums = (np.bincount(codes, part) for part in (np.abs(other.values), other.values))
-        keys = (next(sums), next(sums) / counts)
+        keys = [np.bincount(codes, abs(other.values)), np.bincount(codes, other.values) / counts]
     numbers = np.argsort(np.lexsort(keys))
     return Column(numbers[codes].astype(float), column.kind)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 _PENALTIES = np.logspace(-4, 4, 17)[:, None]
+_LIGHT = 7
 
 
 def spline_basis(position: np.ndarray, size: int) -> np.ndarray:
@@ -48,3 +49,9 @@ class Smoother:
         errors = np.maximum(weighted @ target - self._explained @ loads**2, 1e-12)
         best = np.argmin(errors / np.maximum(len(target) - caution * self._freedoms, 1e-3) ** 2)
         return self.basis @ (self._axes @ (self._gains[best] * loads)), float(self._freedoms[best])
+
+    def unexplained(self, targets: np.ndarray) -> np.ndarray:
+        """The cross-products of several targets' residuals (a target a row), lightly smoothed."""
+        weighted = targets * self._weights
+        loads = weighted @ self.basis @ self._axes
+        return weighted @ targets.T - loads * self._explained[_LIGHT] @ loads.T

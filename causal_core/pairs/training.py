@@ -1,6 +1,6 @@
 """From labelled pairs to a model: the feature table, the search for settings, and the fit."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -8,15 +8,16 @@ import lightgbm
 import numpy as np
 from scipy.optimize import minimize
 
-from causal_core.pairs.columns import Pair, complete_columns
-from causal_core.pairs.evaluation import chalearn_measure
+from causal_core.pairs.columns import LabelledPair, complete_columns
+from causal_core.pairs.evaluation import accuracy, chalearn_measure, reliability
 from causal_core.pairs.features import as_rows, measure, mirrored
 from causal_core.pairs.forest import bin_edges, binned, from_lightgbm
 from causal_core.pairs.model import PairModel
-from causal_core.pairs.recipes import Boosting, FeatureSet
+from causal_core.pairs.recipes import Boosting, FeatureSet, Recipe
 from causal_core.pairs.sample import standard_form
 from causal_core.pairs.scoring import unusable
 from causal_core.pairs.stosoo import Search, maximise
+from causal_core.threads import thread_count
 
 _SUBSAMPLES = (0.1, 0.8)
 _FOLDS = 3
@@ -45,15 +46,14 @@ def feature_names(feature_set: FeatureSet) -> tuple[str, ...]:
     return tuple(measure(standard_form(*columns), feature_set))
 
 
-def feature_table(pairs: Iterable[Pair], feature_set: FeatureSet) -> FeatureTable:
+def feature_table(pairs: Iterable[LabelledPair], feature_set: FeatureSet) -> FeatureTable:
     """Measure labelled pairs, leaving out those too short or constant to be scored."""
     measured, labels = [], []
-    for pair in pairs:
-        columns = complete_columns(pair.a, pair.b, pair.kinds, pair.names)
-        if not unusable(*columns):
-            sample = standard_form(*columns)
+    for a, b, label in pairs:
+        if not unusable(a, b):
+            sample = standard_form(a, b)
             measured.append(measure(sample.parts(1)[0], feature_set))
-            labels.append((pair.label or 0) * sample.sign)
+            labels.append(label * sample.sign)
     names = feature_names(feature_set)
     rows = as_rows(measured, names).reshape(-1, len(names))
     return FeatureTable(names, rows, np.array(labels, np.int8))
@@ -73,10 +73,10 @@ def hold_out(table: FeatureTable, seed: int) -> tuple[FeatureTable, FeatureTable
 
 
 def search_settings(
-    table: FeatureTable, boosting: Boosting, rates: tuple[float, float], evaluations: int, seed: int
+    table: FeatureTable, recipe: Recipe, seed: int, on_evaluation: Callable[[], None]
 ) -> Search:
     """StoSOO over rate and subsample, judged by 3-fold AUC on a fresh random tenth of the pairs."""
-    rng = np.random.default_rng(seed)
+    rng, boosting = np.random.default_rng(seed), recipe.boosting
     edges = bin_edges(table.with_mirrors().rows, boosting.bins)
     count = len(table.labels)
 
@@ -91,9 +91,10 @@ def search_settings(
             both = binned(table.take(fold).with_mirrors().rows, edges)
             forward, backward = np.reshape(booster.predict(both), (2, -1))
             measures.append(chalearn_measure(table.labels[fold], forward - backward) or 0.5)
+        on_evaluation()
         return float(np.mean(measures))
 
-    return maximise(cross_validated, [rates, _SUBSAMPLES], evaluations)
+    return maximise(cross_validated, [recipe.rates, _SUBSAMPLES], recipe.evaluations)
 
 
 def fit_model(
@@ -132,6 +133,7 @@ def _boost(bins: np.ndarray, hits: np.ndarray, boosting: Boosting, seed: int) ->
         "feature_fraction": boosting.feature_share,
         "lambda_l2": 1.0,
         "seed": seed,
+        "num_threads": thread_count(),
         "deterministic": True,
         "force_col_wise": True,
         "verbosity": -1,
@@ -148,3 +150,14 @@ def _platt(log_odds: np.ndarray, hits: np.ndarray) -> tuple[float, float]:
 
     slope, intercept = minimize(loss, [1.0, 0.0], bounds=[(0.01, None), (None, None)]).x
     return round(float(slope), 4), round(float(intercept), 4)
+
+
+def evaluate_model(model: PairModel, test: FeatureTable) -> dict[str, Any]:
+    chances = model.probabilities(model.log_odds(test.rows))
+    scores = chances[:, 0] - chances[:, 1]
+    return {
+        "pairs": len(scores),
+        "chalearn": chalearn_measure(test.labels, scores),
+        "accuracy": accuracy(test.labels, scores),
+        "reliability": reliability(test.labels, chances),
+    }

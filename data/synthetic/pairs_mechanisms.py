@@ -18,7 +18,7 @@ from causal_core.data.synthetic.pairs_parts import (
 from causal_core.pairs.estimators import standardised
 
 MECHANISMS = {
-    "linear": 1.6,
+    "linear": 2.4,
     "additive": 3.0,
     "location-scale": 2.2,
     "multiplicative": 1.2,
@@ -26,7 +26,6 @@ MECHANISMS = {
     "input noise": 0.8,
     "non-additive": 5.0,
     "many causes": 1.2,
-    "measured": 3.0,
 }
 
 
@@ -62,12 +61,10 @@ def effect_of(
             others = [error] if hidden is None else [error, hidden]
             scaled = [other / reach / log_uniform(rng, 1.2, 50) for other in others]
             y = gaussian_process(rng, x / reach, *scaled)
-        case "many causes":
+        case _:
             mean, other = curve(rng, x), variable(rng, rows)
             y = mean + level * (error + rng.normal() * curve(rng, other))
             y = y + rng.normal(0, 0.35) * mean * other
-        case _:
-            y = _measured(rng, x, error)
     return standardised(y)
 
 
@@ -82,25 +79,6 @@ def _noise_scale(rng: Generator, x: np.ndarray, mean: np.ndarray) -> np.ndarray:
     return scale / scale.mean()
 
 
-def _measured(rng: Generator, x: np.ndarray, error: np.ndarray) -> np.ndarray:
-    """What field data looks like: a positive amount on a mild trend, with noise that grows."""
-    trend = curve(rng, x, pick(rng, {"line": 3, "law": 3, "sigmoid": 1, "rising": 1, "hinge": 0.7}))
-    mean = positive(rng, trend)
-    spread = log_uniform(rng, 0.15, 2) / mean.mean()
-    match pick(rng, {"relative": 3, "count": 1, "floor": 1, "groups": 1, "plain": 2}):
-        case "relative":
-            return mean * np.exp(min(spread, 1.0) * np.clip(error, -5, 5))
-        case "count":
-            return rng.poisson(mean * log_uniform(rng, 0.5, 30) * np.exp(0.1 * np.tanh(error)))
-        case "floor":
-            amount = trend + spread * mean.mean() * error
-            return np.maximum(amount, np.quantile(amount, rng.uniform(0.02, 0.4)))
-        case "groups":
-            group = rng.integers(rng.integers(2, 6), size=len(x))
-            return mean * (rng.lognormal(0, 0.25, 6)[group] + spread / 2 * error)
-    return mean * (1 + spread * error) / 2 + spread * mean.mean() * error / 2
-
-
 def recorded(rng: Generator, x: np.ndarray, care: float) -> np.ndarray:
     """A column as an instrument gives it: on another scale, with outliers, clipped, rounded.
 
@@ -108,15 +86,15 @@ def recorded(rng: Generator, x: np.ndarray, care: float) -> np.ndarray:
     """
     if rng.random() < care:
         return x
-    if rng.random() < 0.2:
+    if rng.random() < 0.15:
         x = standardised(power_law(rng, x)) if rng.random() < 0.6 else rising_warp(rng, x, 0.6)
-    if rng.random() < 0.2:
+    if rng.random() < 0.15:
         wrong = rng.random(len(x)) < log_uniform(rng, 0.002, 0.04)
         x = x + wrong * rng.standard_t(3, len(x)) * log_uniform(rng, 1, 5)
     if rng.random() < 0.06:
         x = np.minimum(x, np.quantile(x, rng.uniform(0.8, 0.99)))
-    if rng.random() < 0.6:
-        step = log_uniform(rng, 0.01, 0.9)
+    if rng.random() < 0.75:
+        step = log_uniform(rng, 0.003, 0.9)
         x = np.round(x / step + rng.random())
     return x
 
@@ -128,7 +106,8 @@ def category_count(rng: Generator, kind: str) -> int:
 def cut(rng: Generator, x: np.ndarray, count: int) -> np.ndarray:
     """Codes from cutting x at uneven quantiles, or into even widths."""
     if count > 2 and rng.random() < 0.4:
-        edges = np.linspace(*np.quantile(x, [0.005, 0.995]), count + 1)[1:-1]
+        low, high = np.quantile(x, [0.005, 0.995])
+        edges = np.linspace(low, high, count + 1)[1:-1]
     else:
         shares = rng.dirichlet(np.full(count, log_uniform(rng, 1.5, 20)))
         edges = np.quantile(x, np.cumsum(shares)[:-1])

@@ -1,0 +1,71 @@
+"""The steps that score a file's pairs. The Prefect flow and ``--direct`` both run exactly these."""
+
+from dataclasses import dataclass
+
+from causal_core.data.files import join_url
+from causal_core.data.pair_files import PairInput, read_pairs
+from causal_core.data.pair_results import PAGE, TABLE, Directions, conclusion, write_directions
+from causal_core.data.readers.parts import file_name
+from causal_core.data.results import check_out
+from causal_core.data.storage import storage_errors
+from causal_core.data.store import content_key
+from causal_core.errors import InputError
+from causal_core.pairs.model import from_bytes, model_bytes
+from causal_core.tables.options import TableOptions
+from causal_core.tasks.choice import choose_engine
+from causal_core.tasks.direction import open_pair_engine, score_batches, store_batches
+from causal_core.tasks.options import CacheOptions, EngineOptions
+
+SUMMARY_HEADER = ("pair", "score", "verdict")
+
+
+@dataclass(frozen=True)
+class DirectionJob:
+    file: str
+    out: str
+    model: str
+    table: TableOptions
+    categorical: tuple[str, ...]
+    engine: EngineOptions
+    cache: CacheOptions
+
+
+def check_direction(job: DirectionJob) -> tuple[PairInput, bytes]:
+    """The pairs and the model; `InputError` for all that can be known without a server."""
+    if not job.file or not job.out:
+        raise InputError("The input and the folder for the results both need a name.")
+    model = model_bytes(job.model)
+    from_bytes(model, job.model)
+    with storage_errors("read the input", job.file):
+        pairs = read_pairs(job.file, job.table, job.categorical)
+    with storage_errors("write the results", job.out):
+        check_out(job.out, pairs.files, (TABLE, PAGE))
+    choose_engine(job.engine)
+    return pairs, model
+
+
+def run_direction(job: DirectionJob) -> Directions:
+    pairs, model = check_direction(job)
+    with (
+        job.cache.open(content_key("pairs", pairs.files)) as store,
+        open_pair_engine(job.engine, store, len(pairs.links)) as engine,
+    ):
+        batches = engine.run("store columns", store_batches, pairs, store)
+        found = score_batches(batches, model, store, engine)
+        with storage_errors("write the results", job.out):
+            source = file_name(job.file.partition("?")[0])
+            return engine.run("write results", write_directions, pairs, found, job.out, source)
+
+
+def summary_rows(result: Directions, most: int) -> list[tuple[str, str, str]]:
+    return [(r.id, f"{r.score:+.2f}", conclusion(r)) for r in result.ranked(most).itertuples()]
+
+
+def closing_lines(result: Directions, out: str) -> list[str]:
+    decided = (result.table["verdict"] != "undecided").sum()
+    lines = [*result.notes, f"Decided: {decided:,} of {len(result.table):,}."]
+    if known := [
+        f"{name} {value:.3f}" for name, value in result.metrics.items() if value is not None
+    ]:
+        lines.append(f"Against the labels: {', '.join(known)}.")
+    return [*lines, f"All pairs: {join_url(out, TABLE)}", f"Report: {join_url(out, PAGE)}"]

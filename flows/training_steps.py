@@ -1,0 +1,95 @@
+"""The steps that train a pair model. The Prefect flow and ``--direct`` both run exactly these."""
+
+from causal_core.data.pair_files import PairInput, read_pairs
+from causal_core.data.pair_training_report import Trained, training_files, write_training
+from causal_core.data.results import check_out
+from causal_core.data.storage import storage_errors
+from causal_core.data.store import content_key
+from causal_core.errors import InputError
+from causal_core.pairs.columns import complete_rows
+from causal_core.pairs.recipes import FEWEST_PAIRS, TrainingPlan
+from causal_core.pairs.scoring import unusable
+from causal_core.pairs.training import evaluate_model
+from causal_core.pairs.verdicts import FEWEST_ROWS
+from causal_core.tasks import train_direction as stages
+from causal_core.tasks.choice import choose_engine
+from causal_core.tasks.direction import open_pair_engine, store_batches
+from causal_core.tasks.options import CacheOptions, EngineOptions
+from causal_core.tasks.progress import say
+
+
+def check_training(out: str, plan: TrainingPlan, engine: EngineOptions) -> PairInput:
+    """The user's own pairs; `InputError` for all that can be known without a server."""
+    own = PairInput([], [], [])
+    if plan.data is not None:
+        with storage_errors("read the input", plan.data):
+            own = _checked(read_pairs(plan.data), plan.recipe().pairs)
+    if not out:
+        raise InputError("The folder for the results needs a name.")
+    with storage_errors("write the results", out):
+        check_out(out, own.files, [name for stem in plan.models() for name in training_files(stem)])
+    choose_engine(engine)
+    return own
+
+
+def _checked(own: PairInput, synthetic: int) -> PairInput:
+    if unlabelled := [link.id for link in own.links if link.label is None]:
+        raise InputError(
+            f"Pair {unlabelled[0]!r} has no label; give ChaLearn's pairs file with its target file "
+            "beside it, or a Parquet file with the columns a, b (lists) and label."
+        )
+    labels = [
+        link.label
+        for sheet in own.sheets
+        for link in sheet.links
+        if not unusable(*complete_rows(sheet.columns[link.a], sheet.columns[link.b]))
+    ]
+    if len(labels) + synthetic < FEWEST_PAIRS or not (synthetic or any(labels)):
+        raise InputError(
+            f"Training needs {FEWEST_PAIRS} pairs of {FEWEST_ROWS} rows or more, some of them "
+            f"causal, and there are {len(labels)} ({sum(map(bool, labels))} causal); "
+            "add synthetic ones with --pairs 5000."
+        )
+    skipped = len(own.links) - len(labels)
+    note = (
+        f"Left out for being constant or shorter than {FEWEST_ROWS} rows: {skipped:,} of the pairs."
+    )
+    return PairInput(own.sheets, own.files, [note] if skipped else [])
+
+
+def run_training(
+    out: str, plan: TrainingPlan, options: EngineOptions, cache: CacheOptions
+) -> list[Trained]:
+    own = check_training(out, plan, options)
+    for note in own.notes:
+        say(note)
+    total = len(own.links) + plan.recipe().pairs
+    trained = []
+    with (
+        cache.open(content_key("pair-training")) as store,
+        open_pair_engine(options, store, total) as engine,
+    ):
+        batches = store_batches(own, store)
+        for stem, one in plan.models().items():
+            pairs = stages.measure_pairs(one, batches, store, engine)
+            search = engine.run("search", stages.search, one, pairs, store)
+            model = engine.run("fit", stages.fit, one, pairs, search, store)
+            metrics = engine.run("evaluate", evaluate_model, model, pairs.test)
+            with storage_errors("write the results", out):
+                trained.append(
+                    engine.run("report", write_training, model, search, metrics, out, stem)
+                )
+    return trained
+
+
+def summary_lines(trained: Trained) -> list[str]:
+    names = {"chalearn": "ChaLearn's measure", "accuracy": "accuracy"}
+    metrics = trained.metrics
+    known = [
+        f"{name} {metrics[key]:.3f}" for key, name in names.items() if metrics[key] is not None
+    ]
+    return [
+        f"Model: {trained.model}",
+        f"On {metrics['pairs']:,} held-out pairs: {', '.join(known) or 'none is causal'}.",
+        f"Report: {trained.report}",
+    ]

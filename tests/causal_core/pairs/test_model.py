@@ -1,0 +1,112 @@
+import io
+import json
+import pickle
+from dataclasses import replace
+
+import lightgbm
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from causal_core import InputError
+from causal_core.pairs.evaluation import accuracy, chalearn_measure, reliability
+from causal_core.pairs.features import mirrored
+from causal_core.pairs.forest import bin_edges, binned, from_lightgbm
+from causal_core.pairs.model import from_bytes, load_model, model_bytes
+from causal_core.pairs.recipes import RECIPES
+from causal_core.pairs.training import FeatureTable, feature_names, fit_model, hold_out
+
+NAMES = ("curve.x:ab", "curve.x:ba", "shape.noise:diff", "dependence.rows")
+
+
+@pytest.fixture(scope="module")
+def trained():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(6000, 4)).astype(np.float32)
+    pull = rows[:, 0] - rows[:, 1] + rng.normal(size=6000)
+    table = FeatureTable(NAMES, rows, (np.sign(pull) * (abs(pull) > 0.7)).astype(int))
+    fitting, held, test = hold_out(table, 0)
+    boosting = replace(RECIPES["default"].boosting, trees=30, rate=0.03, feature_share=1.0)
+    return fit_model(fitting, held, "default", boosting, 0), test
+
+
+@pytest.mark.parametrize("leaf_rows", [5, 10_000])
+def test_a_forest_gives_lightgbms_log_odds(leaf_rows):
+    rng = np.random.default_rng(0)
+    rows = np.round(rng.normal(size=(2000, 5)), 1)
+    hits = rows[:, 0] * rows[:, 1] + rng.normal(size=2000) > 0.5
+    bins = binned(rows, bin_edges(rows, 64))
+    options = {"objective": "binary", "min_data_in_leaf": leaf_rows, "verbosity": -1}
+    booster = lightgbm.train(options | {"num_threads": 1}, lightgbm.Dataset(bins, hits), 40)
+    forest = from_lightgbm(booster.model_to_string())
+    assert forest.well_formed(5)
+    np.testing.assert_allclose(
+        forest.margins(bins), booster.predict(bins, raw_score=True), atol=2e-3
+    )
+
+
+def test_mirrored_rows_swap_the_log_odds_exactly(trained):
+    model, test = trained
+    swapped = model.log_odds(mirrored(test.rows, NAMES))
+    np.testing.assert_array_equal(model.log_odds(test.rows), swapped[:, ::-1])
+
+
+def test_contributions_add_up_and_name_the_useful_features(trained):
+    model, _ = trained
+    row = np.array([[1.5, -1, 0.3, 0]], np.float32)
+    forward, backward = model.log_odds(row)[0] * model.calibration[0]
+    pushes = model.contributions(row)
+    assert pushes.sum() == pytest.approx(forward - backward)
+    assert pushes[:2].min() > 5 * abs(pushes[2:]).max()
+
+
+def test_calibration_mends_an_underfitted_model(trained):
+    model, test = trained
+    assert model.calibration[0] > 1.3
+    bands = reliability(test.labels, model.probabilities(model.log_odds(test.rows)))
+    assert sum(b["count"] * abs(b["forecast"] - b["observed"]) for b in bands) / 1000 < 0.06
+
+
+def test_a_saved_model_reads_back(trained, tmp_path):
+    model, test = trained
+    (tmp_path / "mine.npz").write_bytes(model.to_bytes())
+    again = load_model(tmp_path / "mine.npz")
+    np.testing.assert_array_equal(again.log_odds(test.rows), model.log_odds(test.rows))
+    assert (again.calibration, again.about) == (model.calibration, model.about)
+
+
+def test_other_files_are_refused(trained):
+    content = trained[0].to_bytes()
+    parts = dict(np.load(io.BytesIO(content)))
+
+    def saved(**changes):
+        buffer = io.BytesIO()
+        np.savez(buffer, **parts | changes)
+        return buffer.getvalue()
+
+    cut_short = saved(value0=parts["value0"][:-1])
+    for bad in (b"", b"text", pickle.dumps([1]), content[:-40], cut_short):
+        with pytest.raises(InputError, match="not a pair model"):
+            from_bytes(bad, "file")
+    with pytest.raises(InputError, match="newer gbcausal"):
+        from_bytes(saved(header=np.array(json.dumps({"format_version": 99}).encode())), "file")
+
+
+@pytest.mark.parametrize(("name", "megabytes"), [("default", 5), ("paper", 20)])
+def test_the_shipped_models_follow_their_recipes(name, megabytes):
+    model, recipe = load_model(name), RECIPES[name]
+    assert len(model_bytes(name)) <= megabytes * 1e6
+    assert model.names == feature_names(name)
+    assert model.about["pairs"] == recipe.pairs * 0.9 >= 32_000
+    assert [forest.trees for forest in model.forests] == [recipe.boosting.trees] * 2
+
+
+def test_the_measures():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(-1, 2, 200)
+    scores = np.round(labels + rng.normal(size=200))
+    areas = roc_auc_score(labels == 1, scores), roc_auc_score(labels == -1, -scores)
+    assert chalearn_measure(labels, scores) == pytest.approx(np.mean(areas))
+    weighted = accuracy(np.array([1, -1, 1, 0]), np.array([2, 1, 0, 5]), np.array([2, 1, 1, 9]))
+    assert weighted == 2.5 / 4
+    assert accuracy(np.zeros(3), np.ones(3)) is chalearn_measure(np.zeros(3), np.ones(3)) is None
