@@ -18,7 +18,11 @@ NO_NUMBER = (
     rf"{NO_VALUE}|[-+]nan|none|nil|[-–—−_…]+|:|n\.?/?d\.?|k\.? ?a\.?|no ?data|not available|"
     r"#+|#[\pL/0 ]+[!?]|#nv|-?1\.#(ind|qnan)"
 ).replace(r"\pL", "a-zà-ÿ")
-_PLAIN = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)"
+_PLAIN = r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity)"
+# A number whose mark can only be a decimal one, and which is not a month such as 03.2024.
+_EVIDENT = re.compile(
+    r"-?(?![1-9]\d{0,2}[.,]\d{3}$|\d\d\.(?:19|20)\d\d$)\d+([.,])\d+(?:e[-+]?\d+)?"
+)
 _SIGNS = r"[$€£¥₹₩₽₺₪₫฿¢%‰°]|\b(usd|eur|gbp|chf|jpy|cny|cad|aud|inr|us\$|r\$)"
 _TESTED_CELLS = 2_000
 
@@ -43,17 +47,23 @@ class Spellings:
 def find_spellings(frame: pd.DataFrame, options: TableOptions) -> Spellings:
     """Columns share their decimal mark, so one that shows it settles those that do not."""
     names = [name for name, kind in frame.dtypes.items() if kind.kind not in "iufbmM"]
-    samples = {name: _sample(frame[name], options) for name in names if is_text(frame[name])}
+    heads = {name: frame[name].array[:20].tolist() for name in names if is_text(frame[name])}
+    evident = {name: mark for name, head in heads.items() if (mark := _evident_decimal(head))}
+    whole = {name for name in heads.keys() - evident.keys() if _only_digits(frame[name])}
+    rest = [name for name in heads if name not in evident and name not in whole]
+    samples = {name: _sample(frame[name], options) for name in rest}
     units = {name: _shared_unit(cells) for name, cells in samples.items()}
     bare = {name: _bare(cells, units[name]) for name, cells in samples.items()}
     bare = {name: cells for name, cells in bare.items() if _mostly_numbers(cells)}
-    shown = {name: _shown_decimal(cells) for name, cells in bare.items()}
+    shown = evident | {name: _shown_decimal(cells) for name, cells in bare.items()}
     agreed = set(shown.values()) - {None}
     shared = agreed.pop() if len(agreed) == 1 else None
-    found = {}
-    for name, cells in bare.items():
-        decimal = options.decimal or shown[name] or shared or _likelier_decimal(cells)
-        found[name] = Spelling(decimal, units[name], options.missing_words)
+    found = dict.fromkeys(
+        whole, Spelling(options.decimal or shared or ".", "", options.missing_words)
+    )
+    for name, own in shown.items():
+        decimal = options.decimal or own or shared or _likelier_decimal(bare[name])
+        found[name] = Spelling(decimal, units.get(name, ""), options.missing_words)
     unsure = [
         name
         for name, cells in bare.items()
@@ -61,6 +71,18 @@ def find_spellings(frame: pd.DataFrame, options: TableOptions) -> Spellings:
         and cells.str.contains("." if found[name].decimal == "," else ",", regex=False).any()
     ]
     return Spellings(found, (_thousands_note(unsure),) if unsure else ())
+
+
+def _evident_decimal(head: list[object]) -> str | None:
+    """The mark, if most first cells show it: a short cut for tables of many columns."""
+    marks = [
+        found[1] for cell in head if isinstance(cell, str) and (found := _EVIDENT.fullmatch(cell))
+    ]
+    return marks[0] if 2 * len(marks) > len(head) and len(set(marks)) == 1 else None
+
+
+def _only_digits(column: pd.Series) -> bool:
+    return column.dtype != object and bool(column.str.fullmatch(r"-?[0-9]*").all())
 
 
 def _thousands_note(names: list[str]) -> Note:
