@@ -16,7 +16,7 @@ from typing import IO
 
 import psutil
 
-_GRACE_SECONDS = 15
+_GRACE_SECONDS = 8
 
 
 @contextmanager

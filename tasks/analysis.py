@@ -1,6 +1,7 @@
 """A method's stages on a lag table, each stored under a key of all that it depends on."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -165,21 +166,29 @@ def _examine(analysis: Analysis, effects: list[int], examine: Examine | None = N
     left = [effect for effect in effects if not store.has(analysis.finding_key(effect))]
     if not left:
         return
-    inputs = analysis.profile(), analysis.sample(), store.need(analysis.sums_key, Sums)
-    findings = None
-    for effect in until_abandoned(left):
-        try:
-            findings = findings or (examine or analysis.method.examine)(*inputs, left)
-            finding = next(findings)
-        except (InputError, RunError):
-            raise
-        except Exception as error:
-            name = analysis.lags.layout.names[effect]
-            cause = f"{type(error).__name__}: {error}".splitlines()[0]
-            raise RunError(
-                f"The test lists of {name} failed ({cause}), so there is no graph."
-            ) from error
-        store.put(analysis.finding_key(effect), finding)
+    # Closing stops the method's threads, which would otherwise go on through every effect.
+    with closing(_findings(analysis, left, examine or analysis.method.examine)) as findings:
+        for effect, finding in until_abandoned(findings):
+            store.put(analysis.finding_key(effect), finding)
+
+
+def _findings(
+    analysis: Analysis, effects: list[int], examine: Examine
+) -> Generator[tuple[int, Any], None, None]:
+    inputs = analysis.profile(), analysis.sample(), analysis.store.need(analysis.sums_key, Sums)
+    done = 0
+    try:
+        for finding in examine(*inputs, effects):
+            yield effects[done], finding
+            done += 1
+    except (InputError, RunError):
+        raise
+    except Exception as error:
+        name = analysis.lags.layout.names[effects[min(done, len(effects) - 1)]]
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
+        raise RunError(
+            f"The test lists of {name} failed ({cause}), so there is no graph."
+        ) from error
 
 
 def _on_mllib(analysis: Analysis, engine: Any, *, level_one: bool) -> Examine:

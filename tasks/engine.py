@@ -6,16 +6,18 @@ store. Inside a Prefect flow each call is a task run; outside one, Prefect is ne
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from contextvars import ContextVar
 from functools import partial
 from math import ceil
+from operator import call
 from typing import Any, ClassVar, Self, TypeVar
 
 from causal_core.data.errors import RunError
 from causal_core.data.store import Store
 from causal_core.tasks.progress import in_flow, progress
-from causal_core.threads import limit_threads, thread_count, thread_map
+from causal_core.threads import limit_threads, one_blas_thread, thread_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -88,20 +90,27 @@ class Engine(ExitStack):
         return len(missing)
 
     def _dispatch(self, label: str, works: Mapping[str, Work]) -> list[Any]:
-        if not in_flow():
-            return list(thread_map(lambda work: work(), works.values()))
-        from prefect.task_runners import ThreadPoolTaskRunner
-
-        from causal_core.tasks.prefect_tasks import map_tasks
-
         abandoned = threading.Event()
-        with ThreadPoolTaskRunner[Any](max_workers=self.slots) as runner:
-            token = _abandoned.set(abandoned)
-            try:
-                return map_tasks(runner, label, share_threads(works, self.slots))
-            finally:
-                abandoned.set()
-                _abandoned.reset(token)
+        works = {
+            title: partial(_heeding, abandoned, work)
+            for title, work in share_threads(works, self.slots).items()
+        }
+        # Either pool waits for its running tasks when it closes, so they are told to stop first.
+        with ExitStack() as stack:
+            if in_flow():
+                from prefect.task_runners import ThreadPoolTaskRunner
+
+                from causal_core.tasks.prefect_tasks import map_tasks
+
+                runner = stack.enter_context(ThreadPoolTaskRunner[Any](max_workers=self.slots))
+                stack.callback(abandoned.set)
+                return map_tasks(runner, label, works)
+            if len(works) == 1:
+                return [work() for work in works.values()]
+            pool = ThreadPoolExecutor(self.slots)
+            stack.callback(pool.shutdown, cancel_futures=True)
+            stack.callback(abandoned.set)
+            return list(pool.map(call, works.values()))
 
 
 def in_groups(items: list[Item], most: int) -> list[list[Item]]:
@@ -124,8 +133,16 @@ def share_threads(works: Mapping[str, Work], cores: int) -> dict[str, Work]:
     return {title: partial(_on_threads, threads, work) for title, work in works.items()}
 
 
+def _heeding(abandoned: threading.Event, work: Work) -> Any:
+    token = _abandoned.set(abandoned)
+    try:
+        return work()
+    finally:
+        _abandoned.reset(token)
+
+
 def _on_threads(count: int, work: Work) -> Any:
-    with limit_threads(count):
+    with limit_threads(count), one_blas_thread():
         return work()
 
 

@@ -33,6 +33,10 @@ class EngineOptions:
             raise InputError(f"The number of workers must be 1 or more, not {self.workers}.")
         if self.scheduler and self.master:
             raise InputError("Give --scheduler for Dask or --master for Spark, not both.")
+        if self.master and not self.master.startswith(("spark://", "local", "yarn", "k8s://")):
+            raise InputError(
+                f"{self.master!r} is not a Spark master; give spark://HOST:PORT, local[N], yarn or k8s://URL."
+            )
         for option, engine in (("scheduler", "dask"), ("master", "spark")):
             if getattr(self, option) and self.engine not in ("auto", engine):
                 raise InputError(f"--{option} is for --engine {engine}, not {self.engine}.")

@@ -5,11 +5,15 @@ parts and call the library's kernels, so only the names of results come back to 
 """
 
 import os
+import socket
 import subprocess
 import sys
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import copy_context
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,9 +22,10 @@ from typing import TYPE_CHECKING, Any
 from causal_core.data.errors import RunError
 from causal_core.data.store import Store
 from causal_core.errors import InputError
-from causal_core.tasks.engine import Engine, Work, WorkerError, share_threads
+from causal_core.tasks.engine import Engine, Result, Work, WorkerError, share_threads
 from causal_core.tasks.progress import progress
 from causal_core.tasks.worker_check import worker_check
+from causal_core.threads import limit_threads, thread_count
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -29,8 +34,9 @@ _WAIT_SECONDS = 120
 _ATTEMPTS = 4
 # Spark's errors reach the user as one sentence, so its own log is kept quiet.
 _LOG_SETTINGS = """
-rootLogger.level = off
+rootLogger.level = warn
 rootLogger.appenderRef.stderr.ref = console
+rootLogger.appenderRef.stderr.level = off
 appender.console.type = Console
 appender.console.name = console
 appender.console.target = SYSTEM_ERR
@@ -63,18 +69,23 @@ class SparkEngine(Engine):
     def slots(self) -> int:
         return self.session.sparkContext.defaultParallelism
 
+    @staticmethod
+    def run(label: str, stage: Callable[..., Result], *args: Any) -> Result:
+        """A signal that lands in a call to Java garbles the connection, so those run aside."""
+        return Engine.run(label, _aside, stage, *args)
+
     def _start(self) -> "SparkSession":
         from py4j.protocol import Py4JError
         from pyspark.errors import PySparkException
         from pyspark.sql import SparkSession
 
+        _require_master(self.master)
         scratch = self.enter_context(TemporaryDirectory(prefix="gbcausal-spark-"))
         log_settings = Path(scratch, "log4j2.properties")
         log_settings.write_text(_LOG_SETTINGS)
         config: dict[str, Any] = {
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
-            "spark.log.level": "OFF",
             "spark.sql.warehouse.dir": scratch,
             "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={log_settings}",
         }
@@ -119,6 +130,37 @@ class SparkEngine(Engine):
             if isinstance(result, Exception):
                 raise result
         return results
+
+
+def _aside(stage: Callable[..., Result], *args: Any) -> Result:
+    threads = thread_count()
+
+    def work() -> Result:
+        with limit_threads(threads):
+            return stage(*args)
+
+    pool = ThreadPoolExecutor(1)
+    try:
+        return pool.submit(copy_context().run, work).result()
+    finally:
+        pool.shutdown(wait=False)  # Stopping the session ends what the thread waits for.
+
+
+def _require_master(master: str) -> None:
+    """Spark itself tries for a minute, and then names another cause."""
+    if not master.startswith("spark://"):
+        return
+    for address in master.removeprefix("spark://").split(","):
+        host, _, port = address.rpartition(":")
+        with (
+            suppress(OSError, ValueError),
+            socket.create_connection((host.strip("[]"), int(port)), 10),
+        ):
+            return
+    raise InputError(
+        f"No Spark master answers at {master}; check the URL, "
+        "or leave it out to run Spark on this machine."
+    )
 
 
 def _attempt(work: Work) -> Any:

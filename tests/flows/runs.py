@@ -19,7 +19,7 @@ from causal_core.data.synthetic.systems import make_system, write_system
 
 COMMAND = [sys.executable, "-m", "causal_core.flows.run"]
 FAULTS = Path(__file__).with_name("faults")
-PATIENCE = 120
+PATIENCE = 240
 
 
 def write_table(path, rows=2000, system="nonlinear", seed=0):

@@ -30,6 +30,8 @@ def test_a_process_worker_runs_what_was_deployed(prefect_server, tmp_path):
         subprocess.run([*PREFECT, "--no-prompt", *map(str, arguments)], check=True, **here)
 
     prefect("work-pool", "create", "gbcausal", "--type", "process")
+    prefect("deploy", "--name", "*/on-demand", "--prefect-file", DEFINITIONS)
+    assert len(search(prefect_server, "deployments")) == len(ON_DEMAND)
     prefect("deploy", "--all", "--prefect-file", DEFINITIONS)
     deployed = search(prefect_server, "deployments")
     assert sorted(each["entrypoint"] for each in deployed) == sorted([*ON_DEMAND, WATCH])

@@ -33,6 +33,7 @@ def contents(folder):
         (["--engine=dask"], signal.SIGKILL),
         (["--engine=dask"], signal.SIGTERM),
         (["--engine=spark", "--direct"], signal.SIGKILL),
+        (["--engine=spark", "--direct"], signal.SIGTERM),
         (["--direct"], signal.SIGINT),
     ],
 )

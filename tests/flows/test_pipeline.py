@@ -12,6 +12,7 @@ import pytest
 
 from causal_core.data.fingerprint import InputChangedError
 from causal_core.data.readers import source
+from causal_core.data.store import Store
 from causal_core.errors import InputError
 from causal_core.flows.pipeline import Job, run_job
 from causal_core.published.var import Var
@@ -117,6 +118,28 @@ def test_a_cache_cleared_during_the_run_is_filled_again(job, monkeypatch):
     monkeypatch.setattr(Var, "gather", clear_once)
     run_job(job)
     assert_same_tests(Path(job.out), library_tests(Path(job.file), "var"))
+
+
+def test_a_stopped_run_stops_the_methods_threads(job, monkeypatch):
+    examine, closed = Var.examine, []
+
+    def watched(*args):
+        try:
+            yield from examine(*args)
+        finally:
+            closed.append(True)
+
+    def put(store, key, value, put=Store.put):
+        if key.startswith("finding"):
+            raise KeyboardInterrupt
+        put(store, key, value)
+
+    monkeypatch.setattr(Var, "examine", watched)
+    monkeypatch.setattr(Store, "put", put)
+    with pytest.raises(KeyboardInterrupt) as still_held:
+        run_job(job)
+    assert closed
+    assert still_held.traceback
 
 
 def test_a_job_larger_than_the_cache_still_finishes(job):

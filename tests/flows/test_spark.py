@@ -79,6 +79,13 @@ def test_local_mode_outlasts_a_killed_worker_and_leaves_no_process(tmp_path):
     assert_same_tests(tmp_path / "out", library_tests(file, "var"))
 
 
+def test_a_master_that_is_not_there_is_named(gbcausal, tmp_path):
+    write_table(tmp_path / "table.csv")
+    url = f"spark://127.0.0.1:{free_port()}"
+    done = gbcausal(*VAR, "--direct", f"--master={url}", check=False)
+    assert f"No Spark master answers at {url}" in the_error(done, status=2)
+
+
 def test_a_list_that_fails_on_an_executor_is_named(gbcausal, tmp_path):
     write_table(tmp_path / "table.csv")
     (tmp_path / "plan").write_text("fail")

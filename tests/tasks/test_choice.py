@@ -53,6 +53,7 @@ def test_spark_without_pyspark_says_what_to_install(monkeypatch):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ({"master": "127.0.0.1:7077"}, "spark://HOST:PORT"),
         ({"workers": 0}, "1 or more"),
         ({"scheduler": DASK, "master": SPARK}, "not both"),
         ({"engine": "spark", "scheduler": DASK}, "--scheduler is for --engine dask"),

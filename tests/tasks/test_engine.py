@@ -1,5 +1,6 @@
 import threading
 from collections import Counter
+from operator import call
 
 import pytest
 
@@ -65,7 +66,8 @@ def test_only_a_fault_that_may_pass_is_tried_again(prefect_server):
     assert attempts == {StorageError: 2, ZeroDivisionError: 1}
 
 
-def test_a_failed_run_does_not_wait_for_its_long_tasks(prefect_server):
+@pytest.mark.parametrize("run", [in_a_flow, call])
+def test_a_failed_run_does_not_wait_for_its_long_tasks(prefect_server, run):
     started, steps_done = threading.Event(), []
 
     def stage(fails):
@@ -78,5 +80,5 @@ def test_a_failed_run_does_not_wait_for_its_long_tasks(prefect_server):
             threading.Event().wait(0.1)
 
     with pytest.raises(ZeroDivisionError):
-        in_a_flow(lambda: Engine(2).map("mixed", stage, [True, False]))
+        run(lambda: Engine(2).map("mixed", stage, [True, False]))
     assert 0 < len(steps_done) < 600
