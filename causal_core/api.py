@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from causal_core.errors import InputError
 from causal_core.graph import Graph
 from causal_core.method import add_sums, choose_method, chunk_spans, with_lead
 from causal_core.settings import MethodName, PublishedOptions, Settings
@@ -28,15 +29,42 @@ def discover(
     same_time: bool = False,
     missing: Iterable[float | str] | float = (),
     resample: str | None = None,
+    day_first: bool | None = None,
+    decimal: Literal[".", ","] | None = None,
     **published: Any,
 ) -> Graph:
-    """Find which series drives which."""
+    """Find which series drives which: at what lag, how strongly, how surely, linear or not.
+
+    Args:
+        frame: A pandas frame or a 2-D array, with a row per time step; or a long table of time,
+            name and value.
+        max_lag: The longest delay to test, in rows, or "auto" to find the delays that matter.
+        method: "boost"; "linear", the same with straight lines only; the published "gbc-linear"
+            and "gbc-tree"; or "var", the textbook F-test.
+        alpha: The false discovery rate over all pairs.
+        time: The time column. Found if left out; "none" takes the rows as they stand.
+        series: The column that tells the runs or subjects of a panel apart.
+        columns: The series to analyse; all, if left out.
+        targets: The effects whose causes are sought; all, if left out.
+        forbidden: (cause, effect) pairs known not to be links.
+        same_time: Whether to look for links within one time step too.
+        missing: Numbers or words that stand for no value, such as -99.99.
+        resample: A step such as "1h" over which rows are averaged.
+        day_first: How to read dates like 01/02/2024.
+        decimal: How to read numbers written as text, like "1,234".
+        **published: The fields of `PublishedOptions`, for "gbc-linear" and "gbc-tree".
+
+    Raises:
+        InputError: The data or a setting cannot be used. It is a `ValueError`.
+    """
+    if unknown := published.keys() - vars(PublishedOptions()).keys():
+        raise TypeError(f"discover() got an unexpected keyword argument {min(unknown)!r}")
     settings = Settings(
         max_lag=max_lag,
         method=method,
         alpha=alpha,
         targets=_names(targets),
-        forbidden=tuple((str(cause), str(effect)) for cause, effect in forbidden),
+        forbidden=_pairs(forbidden),
         same_time=same_time,
         published=PublishedOptions(**published),
     )
@@ -46,6 +74,8 @@ def discover(
         columns=_names(columns),
         missing=_several(missing),
         resample=resample,
+        day_first=day_first,
+        decimal=decimal,
     )
     return analyse(*prepare(frame, options), settings)
 
@@ -67,3 +97,10 @@ def _several(values: Any) -> tuple[Any, ...]:
 
 def _names(labels: Iterable[Hashable] | None) -> tuple[str, ...] | None:
     return None if labels is None else tuple(map(str, _several(labels)))
+
+
+def _pairs(links: Iterable[tuple[Hashable, Hashable]]) -> tuple[tuple[str, str], ...]:
+    pairs = [_several(link) for link in _several(links)]
+    if any(len(pair) != 2 for pair in pairs):
+        raise InputError("Give forbidden links as a list of (cause, effect) pairs.")
+    return tuple((str(cause), str(effect)) for cause, effect in pairs)

@@ -34,7 +34,7 @@ TEST_COLUMNS = (
     "reason",
 )
 LAG_PROFILE_COLUMNS = ("cause", "effect", "lag", "strength")
-CURVE_COLUMNS = ("cause", "effect", "x", "level", "response")
+CURVE_COLUMNS = ("cause", "effect", "x", "level", "response", "change")
 SAME_TIME_COLUMNS = ("a", "b", "strength", "q_value", "score", "verdict")
 
 
@@ -57,8 +57,8 @@ class Graph:
         lag_profiles: For each significant pair, the strength of each lag alone.
         curves: For each significant pair, the fitted change in the effect (``response``) against
             the cause at its main lag (``x``), in their own units. ``level`` names the category
-            of a categorical cause, and is "" otherwise. Where there is a column ``change`` and it
-            is true, ``x`` is the cause's change from the step before.
+            of a categorical cause, and is "" otherwise. Where ``change`` is true, ``x`` is the
+            cause's change from the step before.
         same_time: Links within one time step, with `SAME_TIME_COLUMNS`; None unless asked for.
         stages: The error after each stage of each test list; only from the published methods.
     """

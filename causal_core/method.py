@@ -7,14 +7,16 @@ Profiles and findings are dataclasses of plain values and arrays, so that they c
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from causal_core.errors import InputError
-from causal_core.notes import list_names
 from causal_core.settings import LONGEST_LAG, Settings
+from causal_core.tables.names import match_name
 from causal_core.tables.rows import Layout, Rows, Span
 
 if TYPE_CHECKING:
@@ -52,7 +54,6 @@ class Method(ABC, Generic[Profile, Finding]):
 
     def __init__(self, layout: Layout, settings: Settings) -> None:
         self.layout = layout
-        self.settings = settings
         names = layout.names
         if not 2 <= len(names) <= MOST_SERIES:
             raise InputError(
@@ -60,12 +61,16 @@ class Method(ABC, Generic[Profile, Finding]):
             )
         if settings.targets == ():
             raise InputError("The list of targets is empty; leave it out to test every series.")
-        asked = {*(settings.targets or ()), *(name for pair in settings.forbidden for name in pair)}
-        if unknown := sorted(asked - set(names)):
-            raise InputError(
-                f"There is no series named {list_names(unknown)}; "
-                f"the table has {list_names(names)}."
-            )
+        match = partial(match_name, names=names)
+        self.settings = replace(
+            settings,
+            targets=settings.targets
+            and tuple(match(n, option="--targets") for n in settings.targets),
+            forbidden=tuple(
+                (match(cause, option="--forbid"), match(effect, option="--forbid"))
+                for cause, effect in settings.forbidden
+            ),
+        )
 
     @property
     def effects(self) -> list[int]:

@@ -1,10 +1,11 @@
 """The choices that shape an analysis, checked once for the library and the flows."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Literal, get_args
 
 from causal_core.errors import InputError
+from causal_core.notes import list_names
 
 MethodName = Literal["boost", "linear", "gbc-linear", "gbc-tree", "var"]
 LONGEST_LAG = 400
@@ -49,5 +50,15 @@ class Settings:
                     f"not {self.max_lag!r}."
                 )
             object.__setattr__(self, "max_lag", int(self.max_lag))
-        if not isinstance(self.alpha, float) or not 0 < self.alpha < 1:
+        if not isinstance(self.alpha, Real) or not 0 < self.alpha < 1:
             raise InputError(f"Alpha must lie between 0 and 1, not {self.alpha!r}.")
+        object.__setattr__(self, "alpha", float(self.alpha))
+        if self.published != PublishedOptions() and not self.method.startswith("gbc-"):
+            defaults = vars(PublishedOptions())
+            given = [
+                name for name, value in vars(self.published).items() if value != defaults[name]
+            ]
+            raise InputError(
+                f"Only the methods gbc-linear and gbc-tree take {list_names(given)}; "
+                f"{self.method} does not."
+            )

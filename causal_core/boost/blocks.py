@@ -1,16 +1,19 @@
 """The learners: blocks of columns, all of one width, padded with zeros.
 
 Block 0 is the constant. Each source then has a block per lag, and one holding its first column at
-every lag. A *view* is a block's first few columns: the line alone, the line and the fold, and so on.
+every lag. A *view* is a block's first few columns: the line, the line and the fold, and so on.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from causal_core.boost.sources import LEVELS, Sources
+from causal_core.boost.encoding import Encoding
+from causal_core.boost.lags import NEAR_LAGS
+from causal_core.boost.sources import LEVELS
 
-JOINT_COLUMNS = 5
+# A joint block's columns, as products of the first cosine (0), the second (1) and the value (2).
+JOINT_FACTORS = ((2, 2), (0, 0), (1, 1), (0, 1), (1, 0))
 _ALL_LAGS_WEIGHT = 0.12
 
 
@@ -39,18 +42,26 @@ class Blocks:
         return int(self.feature.shape[1])
 
 
-def lay_out_blocks(sources: Sources, lags: tuple[int, ...]) -> Blocks:
+def lay_out_blocks(encoding: Encoding) -> Blocks:
+    sources, lags = encoding.sources, np.array(encoding.lags)
     width, count = sources.most_columns, len(sources)
     place = np.arange(width)
     single = np.where(place < sources.width[:, None], 1 + sources.first[:, None] + place, -1)
     nested = np.array([_nested_weights(size, width) for size in range(width + 1)])[sources.width]
     indicators = sources.kind == LEVELS
     nested[indicators] = place == sources.width[indicators, None] - 1
-    parts = [(np.full(count, lag), single, np.full(width, lag), nested / len(lags)) for lag in lags]
-    for at in range(0, len(lags) - 1, width):
-        group = np.array(lags[at : at + width])
+    # A lag picked for looking good shares one lag's weight with all that might have been picked.
+    picked = (lags > NEAR_LAGS) & (encoding.searched > 0)
+    shares = np.where(picked, 1 / max(encoding.searched, 1), 1) / np.count_nonzero(~picked)
+    parts = [
+        (np.full(count, lag), single, np.full(width, lag), nested * share)
+        for lag, share in zip(lags, shares, strict=True)
+    ]
+    given = lags[~picked]
+    for at in range(0, len(given) - 1, width):
+        group = given[at : at + width]
         feature = np.where(place < len(group), single[:, :1], -1)
-        weight = _ALL_LAGS_WEIGHT * len(group) / len(lags) * (place == len(group) - 1)
+        weight = _ALL_LAGS_WEIGHT * len(group) / len(given) * (place == len(group) - 1)
         views = np.outer(~indicators, weight)
         parts.append((np.zeros(count, np.int64), feature, np.resize(group, width), views))
     source = np.r_[0, np.tile(np.arange(count), len(parts))]

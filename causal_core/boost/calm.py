@@ -17,7 +17,7 @@ class Calm:
         bounds: Where the stretches that each had a fit of the ``clock`` begin and end.
         steps: The rows at which a level shifts.
         raw: The lines as they were.
-        surprises: How far each value lies from what the one before it foretold.
+        surprises: Each value less what the one before it foretold.
     """
 
     rows: Rows

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from causal_core.boost.blocks import JOINT_COLUMNS
+from causal_core.boost.blocks import JOINT_FACTORS
 from causal_core.boost.design import Design
 from causal_core.boost.kernels import block_grams, copy_columns, dot_columns
 
@@ -27,7 +27,7 @@ class Candidates:
         self.series = blocks.series[np.concatenate([kept, pairs[:, 0]])]
         self.partner = blocks.series[np.concatenate([kept, pairs[:, 1]])]
         joint_views = np.zeros((len(pairs), self.width))
-        joint_views[:, [0, 1, JOINT_COLUMNS - 1]] = 0.35, 0.3, 0.35
+        joint_views[:, [0, 1, len(JOINT_FACTORS) - 1]] = 0.35, 0.3, 0.35
         self.views = np.vstack([blocks.views[kept], joint_views])
 
     def __len__(self) -> int:

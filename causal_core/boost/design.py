@@ -4,15 +4,14 @@ from functools import cached_property
 
 import numpy as np
 
-from causal_core.boost.blocks import JOINT_COLUMNS, Blocks
+from causal_core.boost.blocks import JOINT_FACTORS, Blocks
 from causal_core.boost.calm import Calm
 from causal_core.boost.encoding import Encoding
 from causal_core.boost.kernels import block_grams, copy_columns
 from causal_core.boost.panel import LONGEST_RUN, RunContrasts
+from causal_core.boost.shocks import AFTERMATH
 from causal_core.boost.sources import LEVELS
 from causal_core.boost.weights import recent_level
-
-_AFTER_SHOCK = 3
 
 
 class Design:
@@ -36,8 +35,8 @@ class Design:
         )
         usable = rows.has_history(reach)
         for step in calm.steps:
-            usable[step - 1 : step + _AFTER_SHOCK + 1] = False
-        usable = usable[reach:]
+            usable[step - 1 : step + AFTERMATH + 1] = False
+        usable = usable[reach:] & ~self._after(encoding.shocks.strike_all(calm))
         self.contrasts = self._plan_contrasts(usable)
         self.flat, self.starts, self.weights = self._features, self._starts, usable.astype(float)
         if self.contrasts:
@@ -51,8 +50,7 @@ class Design:
         """The degrees of freedom that the clock has taken."""
         if self.contrasts:
             return self.contrasts.lost
-        clock = self.encoding.clock
-        return clock.slow + 4 * len(clock.frequencies) + len(self.calm.steps)
+        return self.encoding.clock.size + len(self.calm.steps)
 
     @cached_property
     def grams(self) -> np.ndarray:
@@ -71,15 +69,12 @@ class Design:
     def weights_for(self, line: int, needed: np.ndarray) -> np.ndarray:
         """The usable rows in which the line is known and has had no shock just before.
 
-        After a shock the other series help to tell a true jump from an outlier, which would pass
-        for a link. Rows with a filled value in one of the ``needed`` blocks go too, as a filled
-        condition lets an indirect cause through.
+        Rows with a filled value in one of the ``needed`` blocks go too, as a filled condition lets
+        an indirect cause through.
         """
         missing = self.calm.missing
-        shocks = self.calm.surprises[line] > self.encoding.shock[line]
-        dropped = missing[line, self.reach :].copy()
-        for lag in range(1, min(self.reach, _AFTER_SHOCK) + 1):
-            dropped |= shocks[self.reach - lag : -lag]
+        shocks = np.abs(self.calm.surprises[line]) > self.encoding.shocks.own[line]
+        dropped = missing[line, self.reach :] | self._after(shocks)
         for block in needed:
             filled = missing[self.encoding.sources.line[self.blocks.source[block]]]
             lag = self.blocks.shift[block, 0]
@@ -109,16 +104,26 @@ class Design:
         """The blocks of products of pairs of single-lag blocks, a line a column."""
         out = np.zeros((len(pairs), self.blocks.width, self.n_rows))
         for block, pair in zip(out, pairs, strict=True):
-            a, b = (self._plain(starts) for starts in self._factor_starts(pair))
-            block[:JOINT_COLUMNS] = a[[2, 0, 1, 0, 1]] * b[[2, 0, 1, 1, 0]]
+            a, b = self._factor_starts(pair)
+            for column, (i, j) in enumerate(JOINT_FACTORS):
+                if a[i] >= 0 and b[j] >= 0:
+                    first, second = (self._features[at : at + self.n_rows] for at in (a[i], b[j]))
+                    np.multiply(first, second, out=block[column])
         return self._rewrite(out.reshape(-1, self.n_rows))
 
     @cached_property
     def unrest(self) -> np.ndarray:
         """The log of how large all lines' surprises have lately been, over three spans."""
-        sizes = self.calm.surprises / (self.calm.surprises.mean(axis=1, keepdims=True) + 1e-12)
+        sizes = np.abs(self.calm.surprises)
+        sizes /= sizes.mean(axis=1, keepdims=True) + 1e-12
         shared = np.minimum(sizes, 8).mean(axis=0)
         return recent_level(shared, np.ones(len(shared)))[:, self.reach :]
+
+    def _after(self, shocks: np.ndarray) -> np.ndarray:
+        after = np.zeros(self.n_rows, bool)
+        for lag in range(1, min(self.reach, AFTERMATH) + 1):
+            after |= shocks[self.reach - lag : -lag]
+        return after
 
     def _factor_starts(self, blocks: np.ndarray) -> np.ndarray:
         """The first cosine, the second and the value; or what a discrete source has instead."""

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causal_core.boost.calm import Calm, make_calm
-from causal_core.boost.clock import Clock, find_clock, find_stretches, locate_steps
+from causal_core.boost.clock import Clock, find_clock, find_stretches, locate_steps, remove_clock
 from causal_core.boost.lines import Lines
 from causal_core.boost.own_past import autoregress
+from causal_core.boost.shocks import ShockLimits, plan_shocks
 from causal_core.boost.sources import Sources, plan_sources
 from causal_core.tables.rows import Rows
 
@@ -19,20 +20,23 @@ class Encoding:
     """The plan for any rows of the table. Arrays have a place per line.
 
     Attributes:
+        smooth: Whether there are curved and joint learners.
         tile: The most rows that share one fit of the clock.
         memory: The slope on the line's previous value.
-        shock: A surprise past this size is a shock or an outlier.
         wander: A local mean past this size calls for a search for level shifts.
+        searched: The longest lag that was considered, if the ``lags`` were chosen; else 0.
     """
 
     lines: Lines
     clock: Clock
     sources: Sources
+    shocks: ShockLimits
+    smooth: bool
     tile: int
     memory: np.ndarray
-    shock: np.ndarray
     wander: np.ndarray
     lags: tuple[int, ...] = (1,)
+    searched: int = 0
 
 
 def plan_encoding(lines: Lines, sample: Rows, tile: int, smooth: bool) -> tuple[Encoding, Calm]:
@@ -41,12 +45,9 @@ def plan_encoding(lines: Lines, sample: Rows, tile: int, smooth: bool) -> tuple[
     follows = sample.has_history(1)
     memory = np.clip(autoregress(values, follows, 1)[0][:, 0], -1, 1)
     calm = make_calm(raw, sample, bounds, clock, steps, memory)
-    sizes = np.sort(calm.surprises[:, follows], axis=1)
-    usual, rare = (sizes[:, int(share * (sizes.shape[1] - 1))] for share in (0.75, 0.95))
-    shock = np.where(lines.discrete, np.inf, np.maximum(4 * usual, rare) + 1e-6)
-    sources = plan_sources(lines, calm, memory, smooth)
+    sources, shocks = plan_sources(lines, calm, memory, smooth), plan_shocks(calm, lines.discrete)
     wander = 1.5 * _largest_local_mean(calm.values)
-    return Encoding(lines, clock, sources, tile, memory, shock, wander), calm
+    return Encoding(lines, clock, sources, shocks, smooth, tile, memory, wander), calm
 
 
 def calm_sample(encoding: Encoding, sample: Rows, steps: list[int]) -> Calm:
@@ -62,7 +63,9 @@ def calm_tile(encoding: Encoding, rows: Rows) -> Calm:
     strays = (_largest_local_mean(calm.values) > encoding.wander) & ~encoding.lines.discrete
     if not strays.any():
         return calm
-    steps = locate_steps(raw[strays], rows, bounds, clock)
+    steps = locate_steps(
+        remove_clock(raw[strays], rows, bounds, replace(clock, slow=0), []), bounds
+    )
     if steps or (np.abs(calm.values.mean(axis=1)) > encoding.wander)[strays].any():
         clock = replace(clock, slow=max(clock.slow, 1))
     return make_calm(raw, rows, bounds, clock, steps, encoding.memory)

@@ -79,7 +79,9 @@ def describe(model: Model, line: int, n_series: int) -> Finding:
     gain = np.maximum(views.gains[each, last] - (views.ranks[each, last] - 1) * noise, 0)
     gain[joint & (merit < 0)] = 0
     best = _best_of_each(cause, merit, np.ones(len(merit), bool))
-    found.strength[tested] = np.clip(np.maximum(gain[best], views.loss[tested]) / own_rss, 0, 1)
+    found.strength[tested] = np.clip(
+        (np.maximum(gain[best], views.loss[tested]) - model.own.slack) / own_rss, 0, 1
+    )
 
     origin = _origins(views, model)
     lag = design.blocks.lag[origin]

@@ -23,7 +23,7 @@ class Fit:
         self.terms: Terms = {}
         self.size = 0
         self.scores, self.grams = products.scores.copy(), products.grams.copy()
-        self.tolerance = 1e-9 * float(np.median(products.grams[:, 0, 0])) + 1e-12
+        self.tolerance = 1e-9 * float(products.grams[:, 0, 0].mean()) + 1e-12
         self._basis = np.empty((0, len(self.scores)))
         self._pivots, self._loads = np.empty(0, np.int64), np.empty(0)
         self.add(terms)

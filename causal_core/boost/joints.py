@@ -58,7 +58,6 @@ def _best_new(fit: Fit, profit: np.ndarray, firsts: np.ndarray, allowed: np.ndar
     candidates = fit.products.candidates
     singles = np.flatnonzero(candidates.design.blocks.lag)
     profit[~allowed[singles[firsts]]] = profit[:, ~allowed[singles]] = -np.inf
-    profit[np.arange(len(firsts)), firsts] = -np.inf
     rows, others = np.nonzero(profit > -_SLACK)
     seen = {tuple(pair) for pair in candidates.pairs.tolist()}
     pairs = []

@@ -20,6 +20,8 @@ def lags_to_search(calm: Calm) -> int:
     rows = calm.rows
     affordable = max(int(_WORK / (len(calm.values) ** 2 * len(rows))), 30)
     farthest = min(FARTHEST, len(rows) // _ROWS_A_LAG, affordable)
+    if calm.clock.slow:  # A short run that loses its level has few rows to spare.
+        farthest = min(farthest, len(rows) // (len(calm.bounds) - 1) // 4)
     needed = rows.has_history(1).sum() / 2
     while farthest > 1 and rows.has_history(farthest).sum() < needed:
         farthest = farthest * 7 // 8
@@ -42,7 +44,7 @@ def choose_lags(calm: Calm, farthest: int) -> tuple[int, ...]:
     errors = np.nan_to_num(_bounded(np.nan_to_num(errors)) * (whole & ~calm.missing))
     levels, changes = _bounded(calm.values), np.array([calm.changes(i) for i in range(count)])
     features = np.vstack([levels, _bounded(np.abs(levels)), _bounded(changes)])
-    bar = chdtri(1, 0.02 / (count * len(features) * farthest))
+    bar = chdtri(1, 0.005 / (count * len(features) * farthest))
     targets, lines = errors[:, farthest:].astype(np.float32), features.astype(np.float32)
     squared_targets, squared_lines = targets**2, lines**2
 

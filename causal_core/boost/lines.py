@@ -51,7 +51,8 @@ def plan_lines(columns: tuple[Column, ...], values: np.ndarray, usable: list[int
         else:
             plans.append((series, *_number(seen, columns[series])))
     table = np.array(plans, dtype=float).reshape(-1, 7).T.copy()
-    return Lines(table[0].astype(np.int64), *table[1:6], discrete=table[6] > 0)
+    owner, level, centre, scale, low, high, discrete = table
+    return Lines(owner.astype(np.int64), level, centre, scale, low, high, discrete > 0)
 
 
 def _indicators(seen: np.ndarray, n_levels: int) -> list[tuple[float, ...]]:
@@ -76,4 +77,4 @@ def _number(seen: np.ndarray, column: Column) -> tuple[float, ...]:
     # Mostly one value, as with rain or rare counts: its events are data, not outliers.
     half = len(ordered) // 2
     discrete = distinct <= 5 or bool((ordered[: len(ordered) - half] == ordered[half:]).any())
-    return np.nan, centre, scale, low, high, discrete
+    return np.nan, centre, scale, low, high, float(discrete)

@@ -63,11 +63,11 @@ def merge_findings(
     values = standardise(residuals)
     notes = (
         *layout.notes,
-        *data_notes(layout, profile, findings),
+        *data_notes(layout, profile, dict(zip(effects, findings, strict=True))),
         *power_notes(n_rows, int(tested.sum()), settings.alpha, int((verdict == 2).sum())),
         *fast_effect_notes(names, _correlation(values), values.shape[1]),
     )
-    by_lag = [findings[i].lag_strengths[j] for i, j in zip(line, cause, strict=True)]
+    by_lag = [findings[i].lag_strengths[j] for i, j in np.argwhere(significant).tolist()]
     return Graph(
         tests=build_tests(layout, effects, columns),
         names=layout.names,

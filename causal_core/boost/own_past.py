@@ -1,4 +1,4 @@
-"""What each line's own past says of it: short autoregressions, and the filling of missing values."""
+"""What a line's own past says of it: short autoregressions, and the filling of missing values."""
 
 import numpy as np
 from numba import njit
@@ -36,13 +36,23 @@ def autoregress(values: np.ndarray, whole: np.ndarray, order: int) -> tuple[np.n
     return slopes, residuals
 
 
+def carry_forward(values: np.ndarray) -> np.ndarray:
+    """Each NaN replaced by the value before it: good enough to look for slow patterns in."""
+    seen = ~np.isnan(values)
+    if seen.all():
+        return values
+    last = np.maximum.accumulate(np.where(seen, np.arange(values.shape[1]), 0), axis=1)
+    last = np.maximum(last, seen.argmax(axis=1)[:, None])
+    return np.nan_to_num(np.take_along_axis(values, last, axis=1))
+
+
 @njit(cache=True, nogil=True)
 def fill_from_past(
     values: np.ndarray, follows: np.ndarray, memory: np.ndarray, surprises: np.ndarray
 ) -> None:
     """Replace each NaN by the line's previous value times its ``memory``, in place.
 
-    ``surprises`` gets each value's distance from that forecast: 0 where it was missing or no row
+    ``surprises`` gets each value less that forecast: 0 where it was missing or no row
     comes before it.
     """
     for i in range(len(values)):
@@ -51,4 +61,4 @@ def fill_from_past(
             forecast = memory[i] * line[t - 1] if follows[t] else 0.0
             if np.isnan(line[t]):
                 line[t] = forecast
-            surprise[t] = abs(line[t] - forecast) if follows[t] else 0.0
+            surprise[t] = line[t] - forecast if follows[t] else 0.0

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from causal_core.boost.clock import polynomials
+from causal_core.boost.trends import polynomials
 
 LONGEST_RUN = 400
 _CONTRASTS = 2

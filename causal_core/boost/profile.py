@@ -14,7 +14,6 @@ class Profile:
     Attributes:
         reasons: Why each untestable series is so.
         steps: The sample's rows at which a level shifts.
-        searched: The longest lag that was considered, if the lags were chosen; else 0.
         within_step: How series move together within a step, if they clearly do.
         shortlists: One for each line of a long table; none for a short one.
     """
@@ -22,6 +21,5 @@ class Profile:
     encoding: Encoding
     reasons: dict[int, str]
     steps: list[int]
-    searched: int
     within_step: WithinStep | None
     shortlists: tuple[Shortlist, ...] = ()

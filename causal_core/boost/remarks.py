@@ -1,6 +1,6 @@
 """The notes that go with a result: what was done to the data, and how to read what came out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import ndtri
@@ -15,27 +15,28 @@ from causal_core.tables.rows import Layout
 _HARD_TO_FIND = 0.1
 
 
-def data_notes(layout: Layout, profile: Profile, findings: Sequence[Finding]) -> Iterator[Note]:
+def data_notes(layout: Layout, profile: Profile, findings: dict[int, Finding]) -> Iterator[Note]:
     names, encoding = layout.names, profile.encoding
     by_reason: dict[str, list[str]] = {}
-    for series, reason in sorted(profile.reasons.items()):
+    reasons = {effect: found.reason for effect, found in findings.items() if found.reason}
+    for series, reason in sorted((reasons | profile.reasons).items()):
         by_reason.setdefault(reason, []).append(names[series])
     for reason, group in by_reason.items():
         subject = group[0] if len(group) == 1 else f"Each of {list_names(group)}"
         yield Note(
             "untestable", f"{subject} {reason}, and was not tested.", tuple(group), "warning"
         )
-    if profile.searched:
+    if encoding.searched:
         lags = list_names([str(lag) for lag in encoding.lags], 20)
-        span = f" ({layout.step.describe(profile.searched)})" if layout.step else ""
+        span = f" ({layout.step.describe(encoding.searched)})" if layout.step else ""
         yield Note(
             "lags",
-            f"Lags up to {profile.searched}{span} were searched, and {lags} chosen: the maximum "
+            f"Lags up to {encoding.searched}{span} were searched, and {lags} chosen: the maximum "
             f"lag is {max(encoding.lags)}.",
         )
     usable = [c for i, c in enumerate(layout.columns) if i not in profile.reasons]
     if holed := tuple(column.name for column in usable if column.missing):
-        fewest = min((finding.n_rows for finding in findings if finding.n_rows), default=0)
+        fewest = min((finding.n_rows for finding in findings.values() if finding.n_rows), default=0)
         yield Note(
             "missing",
             f"Values are missing in {list_names(holed)}. A missing effect was never filled; a "
@@ -106,6 +107,11 @@ def _clock_notes(layout: Layout, profile: Profile) -> Iterator[Note]:
         sizes = list_names([f"{period * (step.count if step else 1):.4g}" for period in periods], 6)
         unit = f"{step.unit}s" if step else "rows"
         yield Note("seasons", f"Seasons of {sizes} {unit} were taken out of every series.")
+    if clock.period:
+        yield Note("seasons", f"A pattern that repeats every {clock.period} rows was taken out.")
+    if np.isfinite(profile.encoding.shocks.common):
+        text = "Passing shocks strike the series together; the few rows after each were left out."
+        yield Note("shocks", text)
     if profile.steps:
         rows = list_names([f"{step + 1:,}" for step in profile.steps], 6)
         where = "" if profile.shortlists else f", at row {rows} in time order"

@@ -36,11 +36,23 @@ def find_same_time(names: list[str], residuals: np.ndarray, alpha: float) -> pd.
     """
     from causal_core.pairs.scoring import direction
 
+    links = []
+    for a, b, strength, q_value in _find_links(residuals, alpha) if len(names) > 1 else []:
+        a, b = sorted((a, b), key=names.__getitem__)
+        both = ~np.isnan(residuals[[a, b]]).any(axis=0)
+        way = direction(residuals[a, both], residuals[b, both])
+        links.append((names[a], names[b], strength, q_value, way.score, way.verdict))
+    kinds = dict(zip(SAME_TIME_COLUMNS, ("str", "str", float, float, float, "str"), strict=True))
+    table = pd.DataFrame(links, columns=list(kinds)).astype(kinds)
+    return table.sort_values("strength", ascending=False, ignore_index=True)
+
+
+def _find_links(residuals: np.ndarray, alpha: float) -> list[tuple[int, int, float, float]]:
     values = standardise(residuals.astype(float))
     curves = np.array(
         [_curves(line, ~np.isnan(raw)) for line, raw in zip(values, residuals, strict=True)]
     )
-    first, second = np.triu_indices(len(names), 1)
+    first, second = np.triu_indices(len(values), 1)
     marginal = _marginal_p_values(values, curves)
     p_value, strength = marginal[first, second], np.zeros(len(first))
     near = np.zeros(marginal.shape, bool)
@@ -59,19 +71,12 @@ def find_same_time(names: list[str], residuals: np.ndarray, alpha: float) -> pd.
                 worst = max(worst, _dependence(curves, a, b, given)[0])
         return max(worst, p_value[pair]), share
 
-    candidates = np.flatnonzero(near[first, second])
+    candidates = np.flatnonzero(near[first, second]).tolist()
     for pair, result in zip(candidates, list(thread_map(test, candidates)), strict=True):
         p_value[pair], strength[pair] = result
     q_value = false_discovery_rates(p_value)
-    links = []
-    for pair in np.flatnonzero((q_value <= alpha) & (strength >= _NEGLIGIBLE)):
-        a, b = sorted((first[pair], second[pair]), key=names.__getitem__)
-        both = ~np.isnan(residuals[[a, b]]).any(axis=0)
-        way = direction(residuals[a, both], residuals[b, both])
-        links.append((names[a], names[b], strength[pair], q_value[pair], way.score, way.verdict))
-    kinds = dict(zip(SAME_TIME_COLUMNS, ("str", "str", float, float, float, "str"), strict=True))
-    table = pd.DataFrame(links, columns=list(kinds)).astype(kinds)
-    return table.sort_values("strength", ascending=False, ignore_index=True)
+    found = (q_value <= alpha) & (strength >= _NEGLIGIBLE)
+    return list(zip(first[found], second[found], strength[found], q_value[found], strict=True))
 
 
 def _curves(line: np.ndarray, seen: np.ndarray) -> np.ndarray:

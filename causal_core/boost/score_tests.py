@@ -68,7 +68,7 @@ def test_causes(model: Model, line: int, n_series: int) -> Views:
     statistics = np.empty_like(gains)
     for fit, own in fits:
         statistics[own] = fit.evidence(gains[own], ranks[own])
-    weights = _prior_weights(candidates, cause, block, in_fit)
+    weights = _prior_weights(candidates, block)
     caution = _persistence_factor(model, line, block)[:, None]
     promising = combine(statistics / caution, ranks, weights, cause, n_series) < _WORTH_CHECKING
     for fit, own in fits:
@@ -108,16 +108,13 @@ def _without(model: Model, cause: int) -> Fit:
     return boost(Fit(products, {b: n for b, n in model.fit.terms.items() if others[b]}), others)
 
 
-def _prior_weights(
-    candidates: Candidates, cause: np.ndarray, block: np.ndarray, in_fit: set[int]
-) -> np.ndarray:
+def _prior_weights(candidates: Candidates, block: np.ndarray) -> np.ndarray:
     """A joint view shares its weight with every pair that the search might have chosen."""
     weights = candidates.views[block]
     encoding = candidates.design.encoding
-    if (encoding.sources.width > 1).any():
-        joint = block >= len(candidates.kept)
-        weights[~joint] *= 1 - _JOINT_WEIGHT
-        weights[joint] *= _JOINT_WEIGHT / (len(encoding.sources) * len(encoding.lags) ** 2)
+    joint = block >= len(candidates.kept)
+    weights[~joint] *= 1 - _JOINT_WEIGHT * encoding.smooth
+    weights[joint] *= _JOINT_WEIGHT / (len(encoding.sources) * len(encoding.lags) ** 2)
     return weights
 
 
@@ -147,18 +144,25 @@ def _persistence_factor(model: Model, line: int, block: np.ndarray) -> np.ndarra
     source = design.blocks.source[np.concatenate([candidates.kept, candidates.pairs[:, 0]])[block]]
     both = own * memory[encoding.sources.line[source]]
     both *= encoding.sources.kind[source] != CHANGE
-    return 1 + np.minimum(1.5 * bias * (1 + both) / (n * (1 - both)), 0.5 + 0.2 * terms)
+    return 1 + np.minimum(3 * np.sqrt(bias) * (1 + both) / (n * (1 - both)), 0.5 + 0.2 * terms)
 
 
 def _robust_grams(model: Model, fit: Fit, blocks: np.ndarray, grams: np.ndarray) -> np.ndarray:
     """The variance of the blocks' scores, from each row's own squared residual (White 1980)."""
     candidates = fit.products.candidates
     orthonormal = fit.whitener() @ candidates.read(fit.columns)
-    pulls = (model.target - fit.loads @ orthonormal) * model.weights
-    rows = np.count_nonzero(model.weights)
+    squares = (model.target - fit.loads @ orthonormal) ** 2
+    steady = not candidates.design.contrasts and np.isin(model.weights, (0, 1)).all()
+    if steady and fit is not model.fit:
+        # Residuals that keep all of a real effect count it as noise. Where the variance is steady
+        # it is safe to go halfway to those of the full fit.
+        squares = (squares + (model.target - model.fitted()) ** 2) / 2
+    rows = int(np.count_nonzero(model.weights))
     free = max(rows - candidates.design.lost_rows, 1)
     # Up from the sample to all rows, and for the residuals' lost degrees of freedom.
-    squares = pulls**2 * (fit.products.n / free) * (rows / free) * (fit.products.n / fit.freedom)
+    squares *= (
+        model.weights**2 * (fit.products.n / free) * (rows / free) * (fit.products.n / fit.freedom)
+    )
     parts = []
     for at in range(0, len(blocks), 16):
         columns = (blocks[at : at + 16, None] * fit.width + np.arange(fit.width)).ravel()

@@ -15,6 +15,7 @@ from causal_core.boost.weights import choose_softness, forecast_spread, soften
 _FIXED_LAGS = 6
 _JOINT_ROUNDS = 4
 _TIGHT = 0.15
+_ROUGHNESS = 0.005
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,14 @@ class OwnPast:
 
     Attributes:
         rss: What it leaves unexplained.
+        slack: How much of that may be only the roughness of its own fitted curves, which any
+            series that knows of its past could take credit for.
         fixed: The terms that every fit of this effect keeps.
         shares: How much of ``rss`` each plain block's first column would explain.
     """
 
     rss: float
+    slack: float
     fixed: Terms
     shares: np.ndarray
 
@@ -50,12 +54,12 @@ class Model:
         return _fitted(self.fit)
 
 
-def search(design: Design, line: int, allowed: np.ndarray, smooth: bool, weigh: bool) -> Model:
+def search(design: Design, line: int, allowed: np.ndarray, weigh: bool) -> Model:
     """Boost the line on the ``allowed`` blocks; then again, if other weights would do better."""
     candidates = Candidates(design, np.flatnonzero(allowed))
     target, needed = design.targets(np.array([line]))[0], np.empty(0, np.int64)
     weights = design.weights_for(line, needed)
-    model = _fit_rows(RowProducts(candidates, target, weights), line, allowed, smooth, needed)
+    model = _fit_rows(RowProducts(candidates, target, weights), line, allowed, needed)
     if design.calm.missing.any():
         needed, weights = _drop_filled(model, line)
     if weigh and not design.contrasts and not design.encoding.lines.discrete[line]:
@@ -63,7 +67,7 @@ def search(design: Design, line: int, allowed: np.ndarray, smooth: bool, weigh: 
     if weights is model.weights and target is model.target:
         return model
     products = RowProducts(model.fit.products.candidates, target, weights)
-    return _fit_rows(products, line, allowed, smooth, needed)
+    return _fit_rows(products, line, allowed, needed)
 
 
 def fit_own_past(products: Products, line: int) -> tuple[Fit, OwnPast]:
@@ -71,8 +75,15 @@ def fit_own_past(products: Products, line: int) -> tuple[Fit, OwnPast]:
     series = candidates.design.encoding.lines.series[line]
     fixed = _own_lags(candidates, series)
     own = (candidates.series == series) & (candidates.partner == series)
-    fit = boost(Fit(products, fixed), own)
-    return fit, OwnPast(fit.rss, fixed, fit.gains()[0][: len(candidates.kept), 0] / fit.rss)
+    fit = Fit(products, fixed)
+    straight_rss = fit.rss
+    boost(fit, own)
+    return fit, OwnPast(
+        fit.rss,
+        _ROUGHNESS * (straight_rss - fit.rss),
+        fixed,
+        fit.gains()[0][: len(candidates.kept), 0] / fit.rss,
+    )
 
 
 def fit_all(fit: Fit, fixed: Terms) -> Fit:
@@ -82,9 +93,7 @@ def fit_all(fit: Fit, fixed: Terms) -> Fit:
     return prune(fit, fixed) if fit.size > size else fit
 
 
-def _fit_rows(
-    products: RowProducts, line: int, allowed: np.ndarray, smooth: bool, needed: np.ndarray
-) -> Model:
+def _fit_rows(products: RowProducts, line: int, allowed: np.ndarray, needed: np.ndarray) -> Model:
     def residual() -> np.ndarray:
         return (products.target - _fitted(fit)) * products.weights
 
@@ -97,6 +106,7 @@ def _fit_rows(
 
     fit, own = fit_own_past(products, line)
     fixed, tight = own.fixed, own.rss < _TIGHT * products.total
+    smooth = products.candidates.design.encoding.smooth
     if smooth and tight:
         fit = widened(screen_hidden_pairs(fit, residual(), products.weights, allowed))
     fit = fit_all(fit, fixed)
@@ -152,7 +162,7 @@ def _reweigh(model: Model, line: int, seen: np.ndarray) -> tuple[np.ndarray, np.
     spread = forecast_spread(residual, seen, np.vstack([design.unrest, level]))
     if spread is not None:
         weights = seen / spread**2
-    scale = choose_softness(residual * np.sqrt(weights), seen)
-    if scale is not None:
-        target = soften(candidates.read(fit.columns), target, weights, target - residual, scale)
+    softness = choose_softness((residual * np.sqrt(weights))[seen > 0])
+    if softness is not None:
+        target = soften(candidates.read(fit.columns), target, weights, target - residual, softness)
     return target, weights

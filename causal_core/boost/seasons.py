@@ -49,6 +49,35 @@ def find_frequencies(values: np.ndarray, tick: np.ndarray) -> list[float]:
     return found
 
 
+def find_period(values: np.ndarray, tick: np.ndarray, frequencies: tuple[float, ...]) -> int:
+    """A whole period whose pattern is still in lines that have lost their waves; else 0."""
+    near = {round(cycles / base) for base in frequencies[:6] for cycles in range(1, 8)}
+    periods = sorted({p + off for p in near for off in (-1, 0, 1) if 2 <= p + off <= len(tick) / 5})
+    if not periods:
+        return 0
+    errors = np.nan_to_num(autoregress(values, np.r_[False, np.diff(tick) == 1], 1)[1])
+    errors = np.clip(errors / (errors.std(axis=1, keepdims=True) + 1e-12), -4, 4)
+    excess = []
+    for period in periods:
+        explained = (group_means(errors, tick % period)[0] ** 2).sum(axis=1)
+        spent = sum(
+            2 for f in frequencies if abs(f * period - round(f * period)) < period / len(tick)
+        )
+        free = max(period - 1 - spent, 1)
+        excess.append(np.sort((explained - free) / np.sqrt(2 * free + 20))[-2:].mean())
+    return periods[int(np.argmax(excess))] if max(excess) > 3.5 else 0
+
+
+def group_means(values: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each line's mean over each row's group, and how many groups it has values in."""
+    means, count = np.empty_like(values), np.empty(len(values))
+    for i, line in enumerate(values):
+        seen = np.bincount(groups, ~np.isnan(line))
+        means[i] = (np.bincount(groups, np.nan_to_num(line)) / np.maximum(seen, 1))[groups]
+        count[i] = np.count_nonzero(seen)
+    return means, count
+
+
 def merge_frequencies(frequencies: list[float], rows: int) -> tuple[float, ...]:
     """Drop those that a stretch of ``rows`` cannot tell from an earlier one."""
     kept: list[float] = []
@@ -67,7 +96,7 @@ def season_terms(tick: np.ndarray, frequencies: tuple[float, ...]) -> np.ndarray
 
 
 def _gain(line: np.ndarray, tick: np.ndarray, frequency: float) -> float:
-    """The evidence for a wave given the line's own lags, which explain an oscillation of its own."""
+    """The evidence for a wave given the line's own lags, which explain its own oscillation."""
     whole = np.r_[np.zeros(_OWN_LAGS, bool), tick[_OWN_LAGS:] - tick[:-_OWN_LAGS] == _OWN_LAGS]
     stack, complete = lagged(line[None], whole, _OWN_LAGS)
     terms = np.vstack([stack[0], complete, season_terms(tick, (frequency,))[:2] * complete])

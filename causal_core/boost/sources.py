@@ -77,6 +77,7 @@ def plan_sources(lines: Lines, calm: Calm, memory: np.ndarray, smooth: bool) -> 
     shortfall = (1 - memory) * len(calm.rows) / (len(calm.bounds) - 1)
     walks = (memory > 0.9) & (shortfall < 16 + 8 * (calm.clock.slow + len(calm.steps)))
     timed = smooth & (np.nanvar(calm.raw - calm.values, axis=1) > _TIMED_SHARE)
+    walks, timed = walks & ~lines.discrete, timed & ~lines.discrete
     plans = []
     blank = np.full(_BINS, np.inf), np.zeros((width - 1, _BINS)), np.zeros(101)
     for series in np.unique(lines.series).tolist():
@@ -86,8 +87,8 @@ def plan_sources(lines: Lines, calm: Calm, memory: np.ndarray, smooth: bool) -> 
             plans += [(series, i, LEVELS, min(own[-1] + 1 - i, width), 1.0, *blank) for i in firsts]
             continue
         line = int(own[0])
-        extras = [] if lines.discrete[line] else np.array([CHANGE, RAW])[[walks[line], timed[line]]]
-        for kind in [VALUE, *extras]:
+        wanted = [True, walks[line], timed[line]]
+        for kind in np.array([VALUE, CHANGE, RAW])[wanted].tolist():
             numbers = _numbers(calm, line, kind)[~calm.missing[line]]
             plans.append((series, line, kind, *_plan_number(numbers, width, smooth)))
     return Sources(*(np.array(field) for field in zip(*plans, strict=True)))

@@ -45,7 +45,6 @@ class Boost(Method[Profile, Finding]):
 
     def __init__(self, layout: Layout, settings: Settings) -> None:
         super().__init__(layout, settings)
-        self._smooth = settings.method == "boost"
         self._reach = 1 if settings.max_lag == "auto" else settings.max_lag
         _check_rows(layout.n_rows - self._reach * layout.n_runs, layout, self._reach)
         self._most_held = int(np.clip(_MOST_CELLS / len(layout.columns), 4096, _MOST_HELD))
@@ -53,6 +52,11 @@ class Boost(Method[Profile, Finding]):
         self._tile = layout.n_rows
         if self._is_long:
             self._tile = min(_TILE, chunk_rows(len(layout.columns)))
+        place = {name: i for i, name in enumerate(layout.names)}
+        self._barred: dict[int, list[int]] = {}
+        for cause, effect in self.settings.forbidden:
+            if cause != effect:
+                self._barred.setdefault(place[effect], []).append(place[cause])
         self._held: tuple[Rows, Calm] | None = None
 
     def sample_spans(self) -> list[Span]:
@@ -70,7 +74,9 @@ class Boost(Method[Profile, Finding]):
         return bool(profile.shortlists)
 
     def gather(self, profile: Profile, rows: Rows, chunk: Span) -> Sums:
-        return _sum_plan(profile).gather(rows, chunk.start - with_lead(chunk).start)
+        return SumPlan(profile.encoding, profile.shortlists).gather(
+            rows, chunk.start - with_lead(chunk).start
+        )
 
     def count_lists(self, profile: Profile, effect: int) -> int:
         return len(self.layout.columns) - 1
@@ -80,7 +86,7 @@ class Boost(Method[Profile, Finding]):
     ) -> Iterator[Finding]:
         with one_blas_thread():
             design = self._design(profile, sample)
-        plan = _sum_plan(profile) if profile.shortlists else None
+        plan = SumPlan(profile.encoding, profile.shortlists) if profile.shortlists else None
 
         def examine_line(line: int) -> Finding:
             if plan is None:
@@ -119,14 +125,16 @@ class Boost(Method[Profile, Finding]):
             causes = [f"{layout.names[i]} {reason}" for i, reason in sorted(reasons.items())]
             raise InputError(f"No series can be tested: {list_names(causes, 4)}.")
         lines = lines.take(~np.isin(lines.series, list(reasons)))
-        encoding, calm = plan_encoding(lines, sample, self._tile, self._smooth)
+        encoding, calm = plan_encoding(lines, sample, self._tile, self.settings.method == "boost")
         self._held = sample, calm
         searched, lags = 0, tuple(range(1, self._reach + 1))
         if self.settings.max_lag == "auto":
             searched = lags_to_search(calm)
             lags = choose_lags(calm, searched)
         within = measure_within_step(calm, lines, lags, len(layout.columns))
-        profile = Profile(replace(encoding, lags=lags), reasons, calm.steps, searched, within)
+        profile = Profile(
+            replace(encoding, lags=lags, searched=searched), reasons, calm.steps, within
+        )
         if not self._is_long:
             return profile
         design = self._design(profile, sample)
@@ -142,7 +150,7 @@ class Boost(Method[Profile, Finding]):
             calm = self._held[1]
         else:
             calm = calm_sample(encoding, sample, profile.steps)
-        return Design(encoding, lay_out_blocks(encoding.sources, encoding.lags), calm)
+        return Design(encoding, lay_out_blocks(encoding), calm)
 
     def _has_rows(self, design: Design, line: int) -> bool:
         weights = design.weights_for(line, np.empty(0, np.int64))
@@ -150,13 +158,11 @@ class Boost(Method[Profile, Finding]):
 
     def _allowed(self, design: Design, line: int) -> np.ndarray:
         """The design's blocks, less those of causes that are forbidden for this line."""
-        names = self.layout.names
-        effect = names[design.encoding.lines.series[line]]
-        barred = [c for c, e in self.settings.forbidden if e == effect and c != effect]
-        return ~np.isin(design.blocks.series, [names.index(cause) for cause in barred])
+        barred = self._barred.get(design.encoding.lines.series[line], [])
+        return ~np.isin(design.blocks.series, barred)
 
     def _search(self, design: Design, line: int) -> Model:
-        return search(design, line, self._allowed(design, line), self._smooth, not self._is_long)
+        return search(design, line, self._allowed(design, line), weigh=not self._is_long)
 
     def _examine_sums(
         self, profile: Profile, design: Design, plan: SumPlan, sums: Sums, line: int
@@ -176,11 +182,6 @@ class Boost(Method[Profile, Finding]):
             return found
         on_sample = describe(self._search(design, line), line, n_series)
         return found.overlay(on_sample, np.isnan(found.p_value))
-
-
-def _sum_plan(profile: Profile) -> SumPlan:
-    encoding = profile.encoding
-    return SumPlan(encoding, lay_out_blocks(encoding.sources, encoding.lags), profile.shortlists)
 
 
 def _fewest_rows(lag: int) -> int:

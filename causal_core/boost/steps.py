@@ -3,9 +3,14 @@
 import numpy as np
 from numba import njit
 
+from causal_core.boost.own_past import carry_forward
+from causal_core.boost.trends import slow_terms
+
 _EVIDENCE = 36.0
+_CONFIRMED = 12.0
+_CURVE = 7
 _LONG_MEMORY = 0.75
-_SUDDEN = 25.0
+_SUDDEN = 16.0
 _FEW_JUMPS = 3
 _SHORTEST_SIDE = 15
 _SHORTEST_WINDOW = 120
@@ -23,7 +28,7 @@ def find_steps(values: np.ndarray) -> list[int]:
         starts = np.linspace(0, n - size, round(2 * n / size) - 1).astype(np.int64)
         windows += [(start, start + size) for start in starts.tolist()]
         size //= 2
-    lines = np.nan_to_num(values) if not np.isnan(values).any() else _carry_forward(values)
+    lines = carry_forward(values)
     steps: list[int] = []
     needed = _EVIDENCE + 2 * np.log(len(values))
     found = [(*_best_step(lines, start, stop), start, stop) for start, stop in windows]
@@ -36,14 +41,38 @@ def find_steps(values: np.ndarray) -> list[int]:
         found = [window for window in found if not window[2] <= at < window[3]]
         sides = {side for start, stop in split for side in ((start, at), (at, stop))}
         found += [(*_best_step(lines, start, stop), start, stop) for start, stop in sides]
-    return sorted(steps)
+    steps += [row for row in _shared_jumps(lines) if all(abs(row - step) > 2 for step in steps)]
+    return _confirm(lines, sorted(steps)) if steps else []
 
 
-def _carry_forward(values: np.ndarray) -> np.ndarray:
-    seen = ~np.isnan(values)
-    last = np.maximum.accumulate(np.where(seen, np.arange(values.shape[1]), 0), axis=1)
-    last = np.maximum(last, seen.argmax(axis=1)[:, None])
-    return np.nan_to_num(np.take_along_axis(values, last, axis=1))
+def _shared_jumps(lines: np.ndarray) -> list[int]:
+    """The rows where several lines jump at once, if such rows are rare.
+
+    In lines with long memory a shift is hard to see in any one of them, yet misleads as much.
+    """
+    moves = np.diff(lines, axis=1) ** 2
+    large = (moves > _SUDDEN * moves.mean(axis=1, keepdims=True)).sum(axis=0)
+    rows = np.flatnonzero(large >= max(2, len(lines) // 4)) + 1
+    inside = rows[(rows >= _SHORTEST_SIDE) & (rows <= lines.shape[1] - _SHORTEST_SIDE)]
+    return inside.tolist() if len(rows) <= _FEW_JUMPS and (np.diff(rows) > 2).all() else []
+
+
+def _confirm(lines: np.ndarray, steps: list[int]) -> list[int]:
+    """The steps that hold beside a smooth curve, so that a bending trend is no staircase."""
+    n = lines.shape[1]
+    curve = slow_terms(np.arange(n), min(n // 40, _CURVE) + 1)
+    terms = np.vstack([np.arange(n) >= np.array(steps)[:, None], curve])
+    ridge = 1e-8 * np.eye(len(terms))
+    left = lines - np.linalg.solve(terms @ terms.T + ridge, terms @ lines.T).T @ terms
+    memories = (left[:, 1:] * left[:, :-1]).sum(axis=1) / ((left**2).sum(axis=1) + 1e-12)
+    evidence = np.zeros(len(steps))
+    for line, memory in zip(lines, memories, strict=True):
+        whitened, target = terms[:, 1:] - memory * terms[:, :-1], line[1:] - memory * line[:-1]
+        inverse = np.linalg.inv(whitened @ whitened.T + ridge)
+        sizes = inverse @ (whitened @ target)
+        noise = np.mean((target - sizes @ whitened) ** 2) + 1e-12
+        evidence = np.maximum(evidence, (sizes**2 / (noise * inverse.diagonal()))[: len(steps)])
+    return np.array(steps)[evidence > _CONFIRMED + 2 * np.log(len(lines))].tolist()
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -51,7 +80,7 @@ def _best_step(lines: np.ndarray, start: int, stop: int) -> tuple[float, int]:
     """The largest F statistic of a step in rows ``start`` to ``stop`` of any line, and its row.
 
     Each value is regressed on a constant, time and the value before. The row of the jump itself is
-    left out, so that an outlier is no step. A line with long memory wanders to new levels by itself,
+    left out, so that an outlier is no step. A line with long memory reaches new levels by itself,
     so there the jump must also be sudden, and unlike its other moves.
     """
     best, best_row = 0.0, start
@@ -103,7 +132,10 @@ def _best_step(lines: np.ndarray, start: int, stop: int) -> tuple[float, int]:
                         top_size = gain / noise if slope < _LONG_MEMORY or sudden else 0.0
                         top_jump = abs(jump) if slope >= _LONG_MEMORY else np.inf
             sum_time, sum_x, sum_r = sum_time + time, sum_x + x, sum_r + r
-        if top_size > max(best, _EVIDENCE) and _count_moves(past, now, top_jump / 2) <= _FEW_JUMPS:
+        if (
+            top_size > max(best, _EVIDENCE)
+            and _count_moves(past, now, 0.7 * top_jump) <= _FEW_JUMPS
+        ):
             best, best_row = top_size, start + 1 + top_row
     return best, best_row
 

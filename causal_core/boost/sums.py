@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causal_core.boost.blocks import Blocks
+from causal_core.boost.blocks import lay_out_blocks
 from causal_core.boost.candidates import Candidates, SummedProducts
 from causal_core.boost.design import Design
 from causal_core.boost.encoding import Encoding, calm_tile
@@ -41,7 +41,7 @@ def shortlist(model: Model, line: int, allowed: np.ndarray) -> Shortlist:
     room = np.sqrt(2e6 / n_series) / (blocks.width * len(blocks.series) / n_series)
     count = max(int(room), np.count_nonzero(promise == np.inf))
     listed = np.isin(blocks.series, np.r_[-1, np.argsort(-promise, kind="stable")[:count]])
-    pairs = candidates.pairs[listed[candidates.pairs].all(axis=1)]
+    pairs = candidates.pairs[[block - plain for block in chosen if block >= plain]]
     return Shortlist(line, np.flatnonzero(listed & allowed), pairs, model.needed)
 
 
@@ -52,7 +52,8 @@ class SumPlan:
     must leave out. Otherwise each has its own.
     """
 
-    def __init__(self, encoding: Encoding, blocks: Blocks, lists: tuple[Shortlist, ...]) -> None:
+    def __init__(self, encoding: Encoding, lists: tuple[Shortlist, ...]) -> None:
+        blocks = lay_out_blocks(encoding)
         self._encoding, self._blocks, self._lists = encoding, blocks, lists
         width = blocks.width
         code = np.where(blocks.feature < 0, -1, blocks.feature * 1024 + blocks.shift)

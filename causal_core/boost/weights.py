@@ -11,6 +11,7 @@ _RATES = (0.5, 0.15, 0.03)
 _EVIDENCE = 22.0
 _SOFTNESS = (2.0, 1.0)
 _WORTHWHILE = 1.06
+_MOST_ROUNDS = 25
 
 
 def recent_level(sizes: np.ndarray, seen: np.ndarray) -> np.ndarray:
@@ -54,39 +55,54 @@ def forecast_spread(residual: np.ndarray, seen: np.ndarray, signs: np.ndarray) -
     return spread
 
 
-def choose_softness(residual: np.ndarray, seen: np.ndarray) -> float | None:
-    """The scale of the pseudo-Huber loss that estimates best, or None if squares do as well."""
-    errors = residual[seen > 0]
-    unit = np.median(np.abs(errors)) / 0.6745
+def choose_softness(errors: np.ndarray) -> float | None:
+    """The pseudo-Huber scale, in robust deviations, that estimates best; None if squares do."""
+    unit = _deviation(errors)
     if not unit > 1e-9:
         return None
     best, least = None, errors @ errors / len(errors) / _WORTHWHILE
     for softness in _SOFTNESS:
-        damping = damp(errors, softness * unit)
-        variance = np.mean((errors * damping) ** 2) / np.mean(damping**3) ** 2
+        damping = _damp(errors, softness * unit)
+        variance = np.mean((errors * damping) ** 2) / np.mean(damping * damping * damping) ** 2
         if variance < least:
-            best, least = softness * unit, variance
+            best, least = softness, variance
     return best
 
 
-def damp(errors: np.ndarray, scale: float) -> np.ndarray:
+def soften(
+    columns: np.ndarray,
+    target: np.ndarray,
+    weights: np.ndarray,
+    fitted: np.ndarray,
+    softness: float,
+) -> np.ndarray:
+    """A target on which least squares follows the soft loss: its fit plus the damped residual.
+
+    The fit must have settled, or columns chosen for an outlier would stay in the target.
+    """
+    root, seen = np.sqrt(weights), weights > 0
+    ridge = 1e-10 * np.eye(len(columns))
+    errors = (target - fitted) * root
+    for _ in range(_MOST_ROUNDS):
+        scale = softness * _deviation(errors[seen]) + 1e-12
+        used = columns * (weights * _damp(errors, scale))
+        gram = used @ columns.T
+        fitted = np.linalg.solve(gram + ridge * gram.diagonal(), used @ target) @ columns
+        before, errors = errors, (target - fitted) * root
+        if ((errors - before) ** 2).sum() < 0.3 * scale**2:
+            break
+    damping = _damp(errors, scale)
+    pulls = errors * damping
+    # Centred, or skewed noise would make whatever foretells its size look like a cause.
+    pulls -= pulls[seen].mean()
+    return fitted + pulls / np.mean((damping * damping * damping)[seen]) / np.where(seen, root, 1.0)
+
+
+def _damp(errors: np.ndarray, scale: float) -> np.ndarray:
     """The pseudo-Huber loss's weights. Their cube is the loss's curvature."""
     return 1 / np.sqrt(1 + (errors / scale) ** 2)
 
 
-def soften(
-    columns: np.ndarray, target: np.ndarray, weights: np.ndarray, fitted: np.ndarray, scale: float
-) -> np.ndarray:
-    """A target on which least squares follows the soft loss: its fit plus the damped residual."""
-    root, seen = np.sqrt(weights), weights > 0
-    ridge = 1e-10 * np.eye(len(columns))
-    for _ in range(3):
-        used = columns * (weights * damp((target - fitted) * root, scale))
-        gram = used @ columns.T
-        fitted = np.linalg.solve(gram + ridge * gram.diagonal(), used @ target) @ columns
-    errors = (target - fitted) * root
-    damping = damp(errors, scale)
-    pulls = errors * damping
-    # Centred, or skewed noise would make whatever foretells its size look like a cause.
-    pulls -= pulls[seen].mean()
-    return fitted + pulls / np.mean(damping[seen] ** 3) / np.where(seen, root, 1.0)
+def _deviation(errors: np.ndarray) -> float:
+    middle = len(errors) // 2
+    return float(np.partition(np.abs(errors), middle)[middle]) / 0.6745

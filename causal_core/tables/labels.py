@@ -15,7 +15,7 @@ from causal_core.tables.numbers import NO_VALUE
 def could_label(column: pd.Series) -> bool:
     """Whether a column could tell groups of rows apart: text or whole numbers, that repeat."""
     if column.dtype.kind == "f":
-        head = as_floats(column)[:50]
+        head = as_floats(column.dropna() if column.iloc[:1].isna().any() else column)[:50]
         if (head > np.floor(head)).any():
             return False
     return column.dtype.kind != "b" and 1 < column.nunique() <= len(column) / 2

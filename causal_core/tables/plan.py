@@ -58,7 +58,8 @@ def make_plan(
         if not options.columns and is_unnamed(name) and frame[name].isna().all():
             continue
         if not options.columns and (reason := _not_a_series(frame, name, keys, roles, numbers)):
-            left_out.setdefault(reason, []).append(name)
+            if name != INDEX:
+                left_out.setdefault(reason, []).append(name)
         elif numbers:
             series.append(SeriesPlan(name, spelling or Spelling(missing=options.missing_words)))
         elif levels := _levels(frame[name], options):

@@ -175,6 +175,8 @@ def _tells_runs(
     if name in keys or _names_run(name):
         in_turn = (codes[len(labels) :] == codes[: -len(labels)]).mean() > 0.99
         return in_blocks or (times is None and not stacked and bool(in_turn))
+    if len(codes) < len(frame):
+        return False
     lengths = np.bincount(codes)
     alike = np.count_nonzero(lengths == lengths.max()) >= max(len(labels) - 2, 3)
     return in_blocks and bool(alike or (len(labels) >= 3 and not is_number(frame[name])))
