@@ -12,8 +12,7 @@ from causal_core.pairs.sample import Sample
 Verdict = Literal["a->b", "b->a", "undecided"]
 
 FEWEST_ROWS = 50
-_LEAST_SCORE = 0.5
-_LEAST_CHANCE = 0.65
+_LEAST_CHANCE = 0.75
 _ALPHA = 0.01
 
 CONSTANT = "a column is constant"
@@ -50,7 +49,7 @@ def judge(sample: Sample, forward: float, backward: float) -> tuple[Verdict, str
     if normality_p_value(sample) > _ALPHA:
         return "undecided", LINEAR_GAUSSIAN
     likelier = max(forward, backward)
-    if likelier >= _LEAST_CHANCE and abs(forward - backward) >= _LEAST_SCORE:
+    if likelier >= _LEAST_CHANCE:
         return ("a->b" if forward > backward else "b->a"), ""
     return "undecided", COMMON_CAUSE if 1 - forward - backward > likelier else UNCLEAR
 

@@ -108,10 +108,18 @@ def test_a_common_cause_is_undecided():
     assert sum(one.reason == verdicts.COMMON_CAUSE for one in found) >= 17
 
 
-@pytest.mark.parametrize("law", ["uniform", "laplace", "exponential"])
-def test_linear_pairs_with_other_noise_are_oriented(law):
+@pytest.mark.parametrize(
+    ("law", "slope"), [("uniform", 0.8), ("laplace", 0.8), ("exponential", 0.3)]
+)
+def test_linear_pairs_with_other_noise_are_oriented(law, slope):
     draws = getattr(np.random.default_rng(0), law)(size=(10, 2, 1500))
-    assert [direction(x, 0.8 * x + e).verdict for x, e in draws].count("a->b") >= 9
+    assert [direction(x, slope * x + e).verdict for x, e in draws].count("a->b") >= 9
+
+
+def test_a_sum_of_like_exponentials_is_undecided():
+    """Backwards it is exactly a uniform share of a gamma amount, which is as plausible."""
+    draws = np.random.default_rng(0).exponential(size=(10, 2, 1500))
+    assert [direction(x, x + e).verdict for x, e in draws].count("undecided") >= 8
 
 
 def test_a_long_pair_is_scored_whatever_its_order():
