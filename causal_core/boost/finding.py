@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causal_core.boost.score_tests import Views, test_causes
+from causal_core.boost.score_tests import Views, weigh_causes
 from causal_core.boost.search import Model
 
 LINEAR, NONLINEAR, JOINT = 0, 1, 2
@@ -66,7 +66,7 @@ def describe(model: Model, line: int, n_series: int) -> Finding:
     candidates = fit.products.candidates
     design = candidates.design
     found = blank_finding(n_series, len(design.encoding.lags), fit.width)
-    views = test_causes(model, line, n_series)
+    views = weigh_causes(model, line, n_series)
     cause, tested = views.cause, np.unique(views.cause)
     found.p_value[tested] = views.p_value[tested]
     np.maximum.at(found.alone, candidates.series[1 : len(candidates.kept)], model.own.shares[1:])
@@ -83,14 +83,13 @@ def describe(model: Model, line: int, n_series: int) -> Finding:
         (np.maximum(gain[best], views.loss[tested]) - model.own.slack) / own_rss, 0, 1
     )
 
-    origin = _origins(views, model)
-    lag = design.blocks.lag[origin]
+    lag = design.blocks.lag[views.origin]
     found.lag[tested] = lag[_best_of_each(cause, merit, lag > 0)]
     place = cause[lag > 0], np.searchsorted(design.encoding.lags, lag[lag > 0])
     np.maximum.at(found.lag_strengths, place, np.minimum(gain[lag > 0] / own_rss, 1))
 
     main = _best_of_each(cause, merit, ~joint & (lag == found.lag[cause]))
-    found.source[tested] = design.blocks.source[origin[main]]
+    found.source[tested] = design.blocks.source[views.origin[main]]
     found.coefficients[tested] = _coefficients(model, views, main, last[main] + 1)
     bent = views.gains[main, last[main]] - views.gains[main, 0]
     curved = (bent > noise * (8 + 3 * last[main])) & (bent > 0.03 * views.gains[main, 0])
@@ -123,14 +122,6 @@ def pool_levels(findings: list[Finding]) -> Finding:
         shape=np.maximum(pooled.shape, NONLINEAR),
         residual=np.empty(0, np.float32),
     )
-
-
-def _origins(views: Views, model: Model) -> np.ndarray:
-    """The design's block behind each line of the views: for a joint one, the cause's half."""
-    candidates = model.fit.products.candidates
-    first = np.concatenate([candidates.kept, candidates.pairs[:, 0]])[views.block]
-    second = np.concatenate([candidates.kept, candidates.pairs[:, 1]])[views.block]
-    return np.where(candidates.series[views.block] == views.cause, first, second)
 
 
 def _best_of_each(cause: np.ndarray, merit: np.ndarray, among: np.ndarray) -> np.ndarray:

@@ -6,7 +6,8 @@ from causal_core.boost.boosting import joint_prices
 from causal_core.boost.candidates import NO_PAIRS
 from causal_core.boost.fit import Fit
 
-_MOST_IN_FULL = 128
+_MOST_IN_FULL = 320
+_MOST_HIDDEN = 128
 _LIKELY = 12
 _PAIRS_A_ROUND = 4
 _SLACK = 7.0
@@ -42,7 +43,7 @@ def screen_hidden_pairs(
     """
     candidates = fit.products.candidates
     values, n = candidates.design.values, candidates.design.n_rows
-    if len(values) > _MOST_IN_FULL:
+    if len(values) > _MOST_HIDDEN:
         return NO_PAIRS
     orthonormal = fit.whitener()[:_SPANNING, :_SPANNING] @ candidates.read(fit.columns[:_SPANNING])
     squares = values**2

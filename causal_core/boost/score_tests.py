@@ -12,6 +12,7 @@ from causal_core.boost.search import Model
 from causal_core.boost.sources import CHANGE
 
 _JOINT_WEIGHT = 0.2
+_LONG_MEMORY = 0.7
 _WORTH_CHECKING = 0.15
 
 
@@ -21,6 +22,7 @@ class Views:
 
     Attributes:
         block: Its number among the candidates. A joint block comes once for each of its series.
+        origin: The design's block behind it: for a joint one, the cause's half.
         weights: Each view's prior weight.
         statistics: Each view's chi-square statistic, on ``ranks`` degrees of freedom.
         gains: What each view takes off the residual sum of squares.
@@ -31,6 +33,7 @@ class Views:
 
     cause: np.ndarray
     block: np.ndarray
+    origin: np.ndarray
     weights: np.ndarray
     statistics: np.ndarray
     ranks: np.ndarray
@@ -41,7 +44,7 @@ class Views:
     loss: np.ndarray
 
 
-def test_causes(model: Model, line: int, n_series: int) -> Views:
+def weigh_causes(model: Model, line: int, n_series: int) -> Views:
     """Test every series among the candidates, other than the line's own.
 
     A view's statistic is the smaller of the classical and the heteroskedasticity-robust one, so
@@ -50,7 +53,7 @@ def test_causes(model: Model, line: int, n_series: int) -> Views:
     full = model.fit
     candidates = full.products.candidates
     effect = candidates.design.encoding.lines.series[line]
-    cause, block = _blocks_by_cause(candidates, effect)
+    cause, block, origin = _blocks_by_cause(candidates, effect)
     chosen = list(full.terms)
     in_fit = {*candidates.series[chosen].tolist(), *candidates.partner[chosen].tolist()}
     fits = [(_without(model, c), cause == c) for c in sorted(in_fit - {-1, effect})]
@@ -69,7 +72,7 @@ def test_causes(model: Model, line: int, n_series: int) -> Views:
     for fit, own in fits:
         statistics[own] = fit.evidence(gains[own], ranks[own])
     weights = _prior_weights(candidates, block)
-    caution = _persistence_factor(model, line, block)[:, None]
+    caution = _persistence_factor(model, line, origin)[:, None]
     promising = combine(statistics / caution, ranks, weights, cause, n_series) < _WORTH_CHECKING
     for fit, own in fits:
         at = np.flatnonzero(own & promising[cause])
@@ -79,7 +82,9 @@ def test_causes(model: Model, line: int, n_series: int) -> Views:
             statistics[at] = np.minimum(statistics[at], robust)
     statistics /= caution
     p_value = combine(statistics, ranks, weights, cause, n_series)
-    return Views(cause, block, weights, statistics, ranks, gains, grams, scores, p_value, loss)
+    return Views(
+        cause, block, origin, weights, statistics, ranks, gains, grams, scores, p_value, loss
+    )
 
 
 def combine(
@@ -92,13 +97,15 @@ def combine(
     return np.where(np.bincount(cause[line], minlength=size), np.arctan2(1, total) / np.pi, 1.0)
 
 
-def _blocks_by_cause(candidates: Candidates, effect: int) -> tuple[np.ndarray, np.ndarray]:
-    first = np.flatnonzero((candidates.series >= 0) & (candidates.series != effect))
-    second = np.flatnonzero(
-        (candidates.partner != candidates.series) & (candidates.partner != effect)
-    )
-    cause = np.concatenate([candidates.series[first], candidates.partner[second]])
-    return cause, np.concatenate([first, second])
+def _blocks_by_cause(candidates: Candidates, effect: int) -> tuple[np.ndarray, ...]:
+    """The ``cause``, ``block`` and ``origin`` of `Views`."""
+    joints = len(candidates.kept) + np.arange(len(candidates.pairs))
+    block = np.concatenate([np.arange(len(candidates)), joints])
+    origin = np.concatenate([candidates.kept, *candidates.pairs.T])
+    cause = candidates.design.blocks.series[origin]
+    wanted = (cause >= 0) & (cause != effect)
+    wanted[len(candidates) :] &= candidates.series[joints] != candidates.partner[joints]
+    return cause[wanted], block[wanted], origin[wanted]
 
 
 def _without(model: Model, cause: int) -> Fit:
@@ -118,33 +125,25 @@ def _prior_weights(candidates: Candidates, block: np.ndarray) -> np.ndarray:
     return weights
 
 
-def _persistence_factor(model: Model, line: int, block: np.ndarray) -> np.ndarray:
-    """How much too large each block's statistics run when the effect has long memory.
+def _persistence_factor(model: Model, line: int, origin: np.ndarray) -> np.ndarray:
+    """How much too large the statistics of some of the design's blocks run, under long memory.
 
-    The slope on its own past is then biased (Kendall 1954), and a cause whose level happens to
-    resemble that past picks up the bias: the spurious regression of one random walk on another.
+    The effect's slope on its own past is then biased (Kendall 1954), and a cause whose level
+    happens to resemble that past picks up the bias: the spurious regression of random walks.
     """
-    candidates = model.fit.products.candidates
-    design = candidates.design
+    fit, design = model.fit, model.fit.products.candidates.design
     encoding, n = design.encoding, len(design.weights)
-    if design.contrasts:
-        return np.ones(len(block))
     memory = np.clip(encoding.memory, 0, 1 - 4 / n)
+    if design.contrasts or memory[line] < _LONG_MEMORY:
+        return np.ones(len(origin))
+    own_lags = np.isin(fit.columns, np.array(list(model.own.fixed)[1:]) * fit.width)
+    own = np.clip(fit.coefficients()[own_lags].sum(), 0, memory[line])
     terms = max(encoding.clock.slow, 1) + len(design.calm.steps)
-    fit = model.fit
-    is_own = np.isin(fit.columns // fit.width, list(model.own.fixed)[1:]) & (
-        fit.columns % fit.width == 0
-    )
-    own = (
-        float(np.clip(fit.coefficients()[is_own].sum(), 0, memory[line]))
-        if memory[line] > 0.7
-        else 0
-    )
-    bias = (terms * (1 + own) + 2 * own) ** 2 / (n * (1 - own**2))
-    source = design.blocks.source[np.concatenate([candidates.kept, candidates.pairs[:, 0]])[block]]
-    both = own * memory[encoding.sources.line[source]]
-    both *= encoding.sources.kind[source] != CHANGE
-    return 1 + np.minimum(3 * np.sqrt(bias) * (1 + both) / (n * (1 - both)), 0.5 + 0.2 * terms)
+    bias = (terms * (1 + own) + 2 * own) / np.sqrt(n * (1 - own**2))
+    source = design.blocks.source[origin]
+    both = own * memory[encoding.sources.line[source]] * (encoding.sources.kind[source] != CHANGE)
+    resemblance = (1 + both) / (n * (1 - both))
+    return 1 + np.minimum(3 * bias * resemblance, 0.5 + 0.2 * terms)
 
 
 def _robust_grams(model: Model, fit: Fit, blocks: np.ndarray, grams: np.ndarray) -> np.ndarray:

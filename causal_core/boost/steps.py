@@ -124,9 +124,10 @@ def _best_step(lines: np.ndarray, start: int, stop: int) -> tuple[float, int]:
                     gain = score * score / (norm * impulse)
                     both = gain + min(r * r / impulse, gain)
                     if both > top:
-                        top, top_row = both, t
+                        top = both
                         noise = max(rss - gain - r * r / impulse, 1e-12 * n) / n
                         jump = (r * step - shared * sum_r) / norm
+                        top_row = t + (abs(jump - score / norm) < abs(jump))  # if t is still old
                         slope = memory - (score / norm * sum_x + jump * x) * per_xx
                         sudden = jump * jump > _SUDDEN * noise
                         top_size = gain / noise if slope < _LONG_MEMORY or sudden else 0.0

@@ -1,0 +1,40 @@
+"""Small tables in which a drives b and nothing else drives anything."""
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+from causal_core.method import choose_method
+from causal_core.settings import Settings
+from causal_core.tables.options import TableOptions
+from causal_core.tables.prepare import prepare
+from causal_core.tables.rows import join_rows
+
+LINK = {("a", "b")}
+
+
+def one_link(seed=0, rows=1500, lag=1, shape=lambda x: 0.4 * x, memory=0.5, noise=None):
+    errors = np.random.default_rng(seed).normal(size=(5, rows)) if noise is None else noise.copy()
+    errors[1, lag:] += shape(lfilter([1], [1, -memory], errors[0])[:-lag])
+    return pd.DataFrame(lfilter([1], [1, -memory], errors).T, columns=list("abcde"))
+
+
+def edges(graph):
+    return set(zip(graph.edges["cause"], graph.edges["effect"], strict=True))
+
+
+def row(graph, cause="a", effect="b"):
+    return graph.tests.set_index(["cause", "effect"]).loc[cause, effect]
+
+
+def note(graph, topic):
+    (found,) = [each for each in graph.notes if each.topic == topic]
+    return found
+
+
+def profiled(frame, series=None, **settings):
+    """The method, the table's rows, its sample and its profile."""
+    layout, rows = prepare(frame, TableOptions(series=series))
+    method = choose_method(layout, Settings(**{"max_lag": 3, **settings}))
+    sample = join_rows([rows.cut(span) for span in method.sample_spans()])
+    return method, rows, sample, method.profile(sample)

@@ -1,0 +1,113 @@
+"""Each compiled kernel beside a slow, obvious version."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from causal_core.boost.fit import view_gains
+from causal_core.boost.kernels import absorb, block_grams, dot_columns
+from causal_core.boost.own_past import fill_from_past
+from causal_core.boost.sources import _expand, _plan_number
+from causal_core.boost.steps import _best_step
+from causal_core.boost.weights import recent_level
+
+quick = settings(derandomize=True, deadline=None, max_examples=30)
+seeds = st.integers(0, 10_000)
+
+
+def rss(columns, target):
+    columns = np.reshape(columns, (-1, len(target))).T
+    return ((target - columns @ np.linalg.lstsq(columns, target, rcond=1e-9)[0]) ** 2).sum()
+
+
+def random_columns(rng, shape, rows):
+    flat = rng.normal(size=400)
+    starts = np.where(rng.random(shape) < 0.25, -1, rng.integers(0, 400 - rows, shape))
+    dense = [flat[at : at + rows] if at >= 0 else np.zeros(rows) for at in starts.ravel()]
+    return flat, starts, np.reshape(dense, (*starts.shape, rows))
+
+
+@quick
+@given(seeds, st.integers(1, 11), st.integers(1, 5), st.integers(1, 70))
+def test_dot_columns(seed, n_columns, n_vectors, rows):
+    rng = np.random.default_rng(seed)
+    flat, starts, dense = random_columns(rng, n_columns, rows)
+    vectors, out = rng.normal(size=(n_vectors, rows)), np.zeros((n_vectors, n_columns))
+    dot_columns(flat, starts, vectors, out)
+    np.testing.assert_allclose(out, vectors @ dense.T, atol=1e-11)
+
+
+@quick
+@given(seeds, st.integers(1, 8), st.integers(1, 70))
+def test_block_grams(seed, width, rows):
+    rng = np.random.default_rng(seed)
+    flat, starts, dense = random_columns(rng, (4, width), rows)
+    weights, out = rng.random(rows), np.zeros((4, width, width))
+    block_grams(flat, starts, weights, out)
+    np.testing.assert_allclose(out, [block * weights @ block.T for block in dense], atol=1e-11)
+
+
+@quick
+@given(seeds)
+def test_gains_after_absorbing_equal_those_of_a_refit(seed):
+    rng = np.random.default_rng(seed)
+    columns, target = rng.normal(size=(12, 40)), rng.normal(size=40)
+    columns[4], columns[7], columns[10] = columns[0], 0, columns[9] - columns[1]
+    gram, scores = columns @ columns.T, columns @ target
+    grams = np.array([gram[at : at + 3, at : at + 3] for at in range(0, 12, 3)])
+    chosen = np.array([0, 1, 4, 5])
+    store = np.empty((4, 12)), np.empty(4, np.int64), np.empty(4)
+    assert absorb(gram[chosen], chosen, *store, 0, scores, grams, 1e-8) == 3
+    gains, ranks = view_gains(grams, scores.reshape(4, 3), 1e-8)
+    for block, last in np.ndindex(4, 3):
+        wider = columns[[*chosen, *range(3 * block, 3 * block + last + 1)]]
+        gain = rss(columns[chosen], target) - rss(wider, target)
+        assert gains[block, last] == pytest.approx(gain, abs=1e-8)
+        assert ranks[block, last] == np.linalg.matrix_rank(wider, 1e-7) - 3
+
+
+@quick
+@given(seeds, st.sampled_from([0, 1, 6]))
+def test_expand_gives_standardised_cosines_of_the_mid_rank(seed, digits):
+    numbers = np.random.default_rng(seed).normal(0, 2, 200).round(digits)
+    width, scale, edges, table, _ = _plan_number(numbers, 5, True)
+    out = np.empty((width, 200))
+    _expand(numbers, 1 / scale, edges, table, out)
+    rank = np.array([(numbers < x).mean() + (numbers == x).mean() / 2 for x in numbers])
+    cosines = np.cos(np.pi * np.outer([2, 1, 3, 4], rank))
+    cosines = (cosines - cosines.mean(axis=1)[:, None]) / cosines.std(axis=1)[:, None]
+    np.testing.assert_allclose(out, [numbers / numbers.std(), *cosines], atol=1e-9)
+
+
+def test_filling_uses_only_the_past_of_the_same_stretch():
+    values = np.array([[np.nan, 4, np.nan, np.nan, 3, np.nan, 2.0]])
+    surprises = np.empty_like(values)
+    follows = np.array([False, True, True, True, True, False, True])
+    fill_from_past(values, follows, np.array([0.5]), surprises)
+    assert values.tolist() == [[0, 4, 2, 1, 3, 0, 2]]
+    assert surprises.tolist() == [[0, 4, 0, 0, 2.5, 0, 2]]
+
+
+def test_recent_level_is_a_running_mean_of_earlier_seen_rows():
+    rng = np.random.default_rng(0)
+    sizes, seen = rng.random(50), (rng.random(50) < 0.8) * 1.0
+    level, expected = 1.0, []
+    for size, known in zip(sizes / sizes[seen > 0].mean(), seen, strict=True):
+        expected.append(np.log(level + 0.05))
+        level = (level + size) / 2 if known else level
+    np.testing.assert_allclose(recent_level(sizes, seen)[0], expected)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_best_step_equals_a_regression_with_a_step_and_an_impulse(seed):
+    line = np.random.default_rng(seed).normal(size=120) + 5 * (np.arange(120) >= 70)
+    evidence, at = _best_step(line[None], 0, 120)
+    time = np.arange(1, 120)
+    expected = []
+    for jump in (69, 70):
+        without = [time * 0 + 1, time, line[:-1], time == jump]
+        left = rss([*without, time >= 70], line[1:])
+        expected.append(pytest.approx(119 * (rss(without, line[1:]) - left) / left))
+    assert at == 70
+    assert evidence in expected

@@ -1,0 +1,84 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from causal_core import InputError, discover
+from tests.causal_core.boost.tables import LINK, edges, note, one_link, row
+
+TIME = np.arange(1500)
+
+
+@pytest.mark.parametrize(
+    ("column", "reason"),
+    [
+        (lambda f: 7.0, "odd is constant"),
+        (lambda f: np.nan, "odd has too few values"),
+        (lambda f: (f["a"] * 1.8 + 32).round(3), "odd duplicates a"),
+        (lambda f: f["a"] - 2 * f["c"], "odd is a linear combination of a and c"),
+        (lambda f: np.sin(TIME / 5), "odd is deterministic"),
+        (lambda f: TIME**2 / 7, "odd is deterministic"),
+        (lambda f: np.array(list("mtwhfsu"))[TIME % 7], "odd is deterministic"),
+        (lambda f: f["c"].shift(40).where(TIME % 2 == 0), "odd has no two values in a row"),
+    ],
+)
+def test_an_untestable_column_is_named_and_the_rest_is_analysed(column, reason):
+    graph = discover(one_link().assign(odd=column), 3)
+    odd = graph.tests.query("cause == 'odd' or effect == 'odd'")
+    assert len(odd) == 10
+    assert (odd["verdict"] == "untestable").all()
+    assert odd["reason"].str.startswith(reason).all()
+    assert odd["p_value"].isna().all()
+    assert not graph.tests["score"].isna().any()
+    assert note(graph, "untestable").series == ("odd",)
+    assert edges(graph) == LINK
+
+
+def test_no_testable_column_is_an_error():
+    with pytest.raises(InputError, match="No series can be tested: a is constant"):
+        discover(one_link() * 0, 3)
+
+
+def test_a_categorical_cause_has_a_response_for_each_level():
+    frame = one_link(shape=lambda x: 0 * x, memory=0, rows=4000)
+    frame["a"] = np.random.default_rng(1).choice(["low", "mid", "top"], 4000)
+    frame["b"] += frame["a"].shift(2).map({"low": 0, "mid": 2, "top": -1})
+    graph = discover(frame, 3)
+    response = graph.curves.set_index("level")["response"]
+    assert edges(graph) == LINK
+    assert (response - response["low"]).tolist() == pytest.approx([0, 2, -1], abs=0.15)
+
+
+@pytest.mark.parametrize("cuts", [[0], [-1, 0, 1]])
+def test_a_binary_or_categorical_effect(cuts):
+    frame = one_link(shape=lambda x: 0.8 * x, memory=0)
+    frame["b"] = np.array(list("pqrs"))[np.digitize(frame["b"], cuts)]
+    graph = discover(frame, 3)
+    assert edges(graph) == LINK
+    assert row(graph)["sign"] == ("+" if len(cuts) == 1 else "mixed")
+
+
+def test_scattered_holes_and_a_mostly_empty_column_cost_few_rows():
+    rng = np.random.default_rng(0)
+    frame = pd.concat([one_link(), one_link(1, shape=lambda x: 0 * x).add_suffix("2")], axis=1)
+    frame = frame.mask(rng.random(frame.shape) < 0.05)
+    frame.loc[100:, "e2"] = np.nan
+    graph = discover(frame, 3)
+    assert edges(graph) == LINK
+    assert graph.n_rows > 1200
+    assert "never filled" in note(graph, "missing").text
+
+
+def test_one_absurd_value_changes_little():
+    frame = one_link()
+    clean = row(discover(frame, 3))["strength"]
+    frame.loc[700, "b"] = 1e12
+    graph = discover(frame, 3, missing="none")
+    assert edges(graph) == LINK
+    assert row(graph)["strength"] == pytest.approx(clean, rel=0.2)
+
+
+def test_an_exact_delayed_copy():
+    frame = one_link()
+    graph = discover(frame.assign(b=frame["a"].shift(2)), 3)
+    assert edges(graph) == LINK
+    assert row(graph)["strength"] == pytest.approx(1, abs=0.01)

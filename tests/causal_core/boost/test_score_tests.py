@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from causal_core import discover
+from causal_core.boost.score_tests import combine, weigh_causes
+from causal_core.data.synthetic.systems import make_system
+from tests.causal_core.boost.tables import one_link, profiled
+
+
+def test_a_linear_view_is_the_lesser_of_the_textbook_and_the_robust_test():
+    frame = one_link(shape=lambda x: 0.03 * x, rows=600, seed=0)[["a", "b"]]
+    method, _, sample, profile = profiled(frame, max_lag=1, method="linear")
+    model = method._search(method._design(profile, sample), 1)
+    assert len(model.fit.terms) == 2
+    views = weigh_causes(model, 1, 2)
+
+    own = np.c_[np.ones(599), frame["b"][:-1]]
+    target, cause = (
+        x - own @ np.linalg.lstsq(own, x)[0]
+        for x in (frame["b"].to_numpy()[1:], frame["a"].to_numpy()[:-1])
+    )
+    share = np.corrcoef(target, cause)[0, 1] ** 2
+    textbook = -595.5 * np.log(1 - share)
+    robust = (target @ cause) ** 2 / (target**2 @ cause**2) * 597 / 599
+    assert views.p_value[0] < 0.15
+    assert views.statistics[0, 0] == pytest.approx(min(textbook, robust), rel=2e-3)
+
+
+def test_the_combination_of_equal_p_values_is_that_p_value():
+    ranks = np.array([[1, 2], [1, 3]])
+    statistics = stats.chi2.isf(0.003, ranks)
+    combined = combine(statistics, ranks, np.full((2, 2), 0.25), np.array([1, 1]), 2)
+    np.testing.assert_allclose(combined, [1, 0.003])
+
+
+@pytest.mark.parametrize("family", ["linear", "heavy-tailed", "changing-variance", "long-memory"])
+def test_p_values_hold_where_there_are_no_links(family):
+    systems = [
+        make_system("random", seed=s, family=family, n_series=6, n_edges=0) for s in range(40)
+    ]
+    graphs = [discover(system.frame(300), 3) for system in systems]
+    assert 0.015 < np.mean([graph.tests["p_value"] < 0.05 for graph in graphs]) < 0.08
+    assert sum(len(graph.edges) > 0 for graph in graphs) <= 5
+
+
+def test_p_values_hold_for_joint_views_of_binary_series():
+    frames = [one_link(seed, shape=lambda x: 0 * x, memory=0) > 0 for seed in range(10)]
+    assert np.mean([discover(frame, 3).tests["p_value"] < 0.05 for frame in frames]) < 0.09

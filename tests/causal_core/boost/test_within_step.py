@@ -1,0 +1,78 @@
+"""Effects that are faster than the sampling."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+from causal_core import discover
+from tests.causal_core.boost.tables import LINK, edges, note, one_link, profiled, row
+
+
+def uniform_noise(seed=0, rows=3000):
+    return np.random.default_rng(seed).uniform(-1.7, 1.7, (5, rows))
+
+
+def links(graph):
+    return graph.same_time.sort_values(["a", "b"])[["a", "b", "verdict"]].to_numpy().tolist()
+
+
+def test_series_that_move_together_are_named():
+    noise = uniform_noise()
+    noise[3] += noise[2]
+    graph = discover(one_link(rows=3000, noise=noise), 3)
+    assert note(graph, "fast effects").series == ("c", "d")
+    assert edges(graph) == LINK
+    assert graph.same_time is None
+
+
+def test_a_chain_and_a_common_effect_give_only_their_own_links():
+    noise = uniform_noise()
+    noise[2] += 0.8 * noise[0] + 0.8 * noise[4]
+    noise[3] += 0.8 * noise[2]
+    graph = discover(one_link(rows=3000, noise=noise), 3, same_time=True)
+    assert [link[:2] for link in links(graph)] == [["a", "c"], ["c", "d"], ["c", "e"]]
+    assert links(graph)[0][2] == "a->b"
+    assert links(graph)[2][2] == "b->a"
+
+
+def test_a_gaussian_link_is_undecided_and_a_curved_one_is_found():
+    noise = np.random.default_rng(0).normal(size=(5, 3000))
+    noise[2] += noise[0]
+    noise[4] += noise[3] ** 2
+    graph = discover(one_link(rows=3000, noise=noise), 3, same_time=True)
+    assert links(graph) == [["a", "c", "undecided"], ["d", "e", "a->b"]]
+
+
+@pytest.mark.parametrize("targets", [None, ["a"]])
+def test_no_same_time_links_is_an_empty_table(targets):
+    assert links(discover(one_link(), 3, same_time=True, targets=targets)) == []
+
+
+def test_a_lagged_link_that_is_passed_on_within_the_step_is_weak():
+    noise = np.random.default_rng(0).normal(size=(4, 5000))
+    a = lfilter([1], [1, -0.5], noise[0])
+    b = np.r_[0, a[:-1]] + noise[1]
+    graph = discover(pd.DataFrame({"a": a, "b": b, "c": b + noise[2], "d": noise[3]}), 2)
+    assert edges(graph) == LINK
+    assert row(graph, "a", "c")["verdict"] == "weak"
+    assert "same step" in row(graph, "a", "c")["reason"]
+
+
+def test_the_gains_equal_those_of_separate_regressions():
+    noise = uniform_noise(rows=800)
+    noise[2] += noise[1]
+    frame = one_link(rows=800, noise=noise)
+    within = profiled(frame, max_lag=2)[3].within_step
+    table = pd.concat({lag: frame.shift(lag) for lag in range(3)}, axis=1).dropna()
+
+    def gain(given):
+        def rss(names):
+            columns = np.c_[np.ones(len(table)), table[names]]
+            return np.linalg.lstsq(columns, table[0, "c"])[1][0]
+
+        return rss(given) / rss([*given, (1, "a"), (2, "a")]) - 1
+
+    past = [(lag, name) for lag in (1, 2) for name in "bcde"]
+    assert within.lagged[2, 0] == pytest.approx(gain(past), rel=1e-4)
+    assert within.lasting[2, 0] == pytest.approx(gain([*past, *((0, n) for n in "bde")]), rel=1e-4)
