@@ -2,13 +2,14 @@
 
 import posixpath
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any
 
 import xxhash
 
 from causal_core.data.errors import RunError
 from causal_core.data.readers.files import list_files
-from causal_core.data.storage import filesystem, storage_errors
+from causal_core.data.storage import filesystem, storage_errors, without_secrets
 from causal_core.threads import thread_map
 
 _BLOCK_BYTES = 1 << 22
@@ -31,9 +32,7 @@ class Snapshot:
 
     def fingerprint(self) -> str:
         """A digest of every byte: a changed cell shows even if the size and date are as before."""
-        # A name's ending chooses its reader, and the folders of a dataset may hold values.
-        root = posixpath.dirname(posixpath.commonprefix(self.files))
-        digest = xxhash.xxh3_128(repr([file.removeprefix(root) for file in self.files]).encode())
+        digest = xxhash.xxh3_128(repr(_names(self.files)).encode())
         with storage_errors("read the input", self.url):
             pieces = [
                 (file, start, info.get("ETag"))
@@ -61,6 +60,14 @@ def take_snapshot(url: str) -> Snapshot:
         files = tuple(list_files(url))
         infos = _describe(files)
     return Snapshot(url, files, sum(info.get("size") or 0 for info in infos), _stamp(infos))
+
+
+def _names(files: tuple[str, ...]) -> list[str]:
+    """What counts of the names: an ending chooses the reader, and a folder's paths can be data."""
+    if len(files) == 1:
+        return PurePosixPath(without_secrets(files[0])).suffixes
+    root = posixpath.dirname(posixpath.commonprefix(files))
+    return [file.removeprefix(root) for file in files]
 
 
 def _digest_piece(piece: tuple[str, int, str | None]) -> bytes:

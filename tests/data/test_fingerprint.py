@@ -28,6 +28,8 @@ def test_a_copy_elsewhere_has_the_same_fingerprint(tmp_path):
         (tmp_path / "here" / name).write_text(f"x,y\n1,{name}\n")
     shutil.copytree(tmp_path / "here", tmp_path / "there")
     assert digest(tmp_path / "here") == digest(tmp_path / "there")
+    renamed = (tmp_path / "there" / "a.csv").rename(tmp_path / "renamed.csv")
+    assert digest(renamed) == digest(tmp_path / "here" / "a.csv")
 
 
 def test_a_file_that_joins_a_folder_spoils_only_a_listing(tmp_path):
