@@ -1,9 +1,9 @@
-"""Two plain tests that say when a direction cannot exist, or cannot be seen."""
+"""Plain tests that say when a direction cannot exist, or cannot be seen."""
 
 import numpy as np
 from scipy.special import chdtrc
 
-from causal_core.pairs.estimators import mid_ranks, standardised
+from causal_core.pairs.estimators import correlation, mid_ranks, standardised
 from causal_core.pairs.sample import Column, Sample
 from causal_core.pairs.views import waves
 
@@ -37,6 +37,14 @@ def _contrasts(column: Column) -> np.ndarray:
     centred = functions - functions.mean(axis=0)
     gram = centred.T @ centred + 1e-6 * np.eye(centred.shape[1])
     return centred @ np.linalg.inv(np.linalg.cholesky(gram)).T
+
+
+def line_p_value(x: Column, y: Column) -> float:
+    """Test that y is a straight line in x plus noise that is independent of x."""
+    if x.discrete or y.discrete:
+        return 0.0
+    noise = standardised(y.values) - correlation(x.values, y.values) * standardised(x.values)
+    return dependence_p_value(Sample(x, Column(noise, "numeric"), 1))
 
 
 def normality_p_value(sample: Sample) -> float:

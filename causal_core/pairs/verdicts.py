@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from causal_core.pairs.dependence import dependence_p_value, normality_p_value
+from causal_core.pairs.dependence import dependence_p_value, line_p_value, normality_p_value
 from causal_core.pairs.sample import Sample
 
 Verdict = Literal["a->b", "b->a", "undecided"]
@@ -14,12 +14,16 @@ Verdict = Literal["a->b", "b->a", "undecided"]
 FEWEST_ROWS = 50
 _LEAST_CHANCE = 0.75
 _ALPHA = 0.01
+# Where noise has a sharp edge, the slope's own error makes a true line's p-value far too small.
+_LINE_ALPHA = 1e-6
+_LINE_RATIO = 1e4
 
 CONSTANT = "a column is constant"
 TOO_FEW_ROWS = f"fewer than {FEWEST_ROWS} complete rows"
 INDEPENDENT = "the columns look independent"
 LINEAR_GAUSSIAN = "linear with Gaussian noise, which looks the same both ways"
 EXACT = "each column is a copy of the other, in other units or labels"
+LINE_DISAGREES = "a straight line with independent noise fits only the other way"
 COMMON_CAUSE = "a common cause is likelier than either direction"
 UNCLEAR = "neither direction is likely enough"
 
@@ -49,9 +53,13 @@ def judge(sample: Sample, forward: float, backward: float) -> tuple[Verdict, str
     if normality_p_value(sample) > _ALPHA:
         return "undecided", LINEAR_GAUSSIAN
     likelier = max(forward, backward)
-    if likelier >= _LEAST_CHANCE:
-        return ("a->b" if forward > backward else "b->a"), ""
-    return "undecided", COMMON_CAUSE if 1 - forward - backward > likelier else UNCLEAR
+    if likelier < _LEAST_CHANCE:
+        return "undecided", COMMON_CAUSE if 1 - forward - backward > likelier else UNCLEAR
+    x_first = (forward > backward) == (sample.sign > 0)
+    cause, effect = (sample.x, sample.y) if x_first else (sample.y, sample.x)
+    if line_p_value(effect, cause) > max(_LINE_ALPHA, _LINE_RATIO * line_p_value(cause, effect)):
+        return "undecided", LINE_DISAGREES
+    return ("a->b" if forward > backward else "b->a"), ""
 
 
 def evidence(names: Sequence[str], pushes: np.ndarray) -> dict[str, float]:
