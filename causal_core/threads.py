@@ -5,11 +5,12 @@ answer is the same on any number of cores.
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import lru_cache
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -44,8 +45,9 @@ def limit_threads(count: int) -> Iterator[None]:
         _local.limit = before
 
 
-@cache
-def _blas() -> ThreadpoolController:
+@lru_cache(maxsize=1)
+def _blas(n_modules: int) -> ThreadpoolController:
+    """The libraries are looked for again after any import, which may have loaded another."""
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -55,7 +57,7 @@ def one_blas_thread() -> Iterator[None]:
     global _blas_users
     with _blas_lock:
         if _blas_users == 0:
-            _blas_limit.enter_context(_blas().limit(limits=1))
+            _blas_limit.enter_context(_blas(len(sys.modules)).limit(limits=1))
         _blas_users += 1
     try:
         yield

@@ -48,9 +48,7 @@ class Design:
     @property
     def lost_rows(self) -> int:
         """The degrees of freedom that the clock has taken."""
-        if self.contrasts:
-            return self.contrasts.lost
-        return self.encoding.clock.size + len(self.calm.steps)
+        return self.calm.spent + (self.contrasts.count if self.contrasts else 0)
 
     @cached_property
     def grams(self) -> np.ndarray:

@@ -22,7 +22,6 @@ class RunContrasts:
     def __init__(self, run: np.ndarray, usable: np.ndarray, removed: int, memory: float) -> None:
         self._groups = []
         self.size = len(run)
-        self.lost = 0
         self.weights = usable.astype(float)
         rows = np.flatnonzero(usable)
         starts = np.flatnonzero(np.r_[True, np.diff(run[rows]) != 0])
@@ -32,8 +31,8 @@ class RunContrasts:
             basis, gains = _contrasts(length, removed, round(memory, 2))
             self._groups.append((places, basis, gains))
             self.size += len(places) * len(gains)
-            self.lost += len(places) * len(basis)
-        self.weights = np.r_[self.weights, np.ones(self.size - len(run))]
+        self.count = self.size - len(run)
+        self.weights = np.r_[self.weights, np.ones(self.count)]
 
     def apply(self, columns: np.ndarray) -> np.ndarray:
         """Columns, a line each, without their runs' polynomials and with the contrasts after."""

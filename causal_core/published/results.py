@@ -140,7 +140,8 @@ def _curves(
             response += how.bends[cause]
         for x, place in zip(*np.unique(grid, return_index=True), strict=True):
             level = column.levels[round(x)] if column.levels else ""
-            points.append((column.name, layout.columns[effect].name, x, level, response[place]))
+            names = column.name, layout.columns[effect].name
+            points.append((*names, x, level, response[place], False))
     return pd.DataFrame(points, columns=list(CURVE_COLUMNS))
 
 

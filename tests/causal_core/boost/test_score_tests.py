@@ -9,7 +9,7 @@ from tests.causal_core.boost.tables import one_link, profiled
 
 
 def test_a_linear_view_is_the_lesser_of_the_textbook_and_the_robust_test():
-    frame = one_link(shape=lambda x: 0.03 * x, rows=600, seed=0)[["a", "b"]]
+    frame = one_link(shape=lambda x: 0.012 * x, rows=600, seed=0)[["a", "b"]]
     method, _, sample, profile = profiled(frame, max_lag=1, method="linear")
     model = method._search(method._design(profile, sample), 1)
     assert len(model.fit.terms) == 2
