@@ -1,5 +1,6 @@
 """Whatever a user hands over, as a plain frame: string names, and the index among the columns."""
 
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,11 @@ def _is_copy(frame: pd.DataFrame, name: Any, index: pd.Index, level: int) -> boo
 def _as_frame(data: Any) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         return data
+    if isinstance(data, str | PathLike):
+        raise InputError(
+            f"{str(data)[:200]!r} is a name, not a table; read the file first, as with "
+            "pandas.read_csv, or give it to the command gbcausal discover."
+        )
     try:
         if hasattr(data, "to_pandas"):
             return pd.DataFrame(data.to_pandas())
@@ -50,7 +56,7 @@ def _as_frame(data: Any) -> pd.DataFrame:
     if array.ndim != 2:
         raise InputError(
             "The data must be a frame or a 2-D array with a row per time step, "
-            f"not a {type(data).__name__} of {array.ndim} dimensions."
+            f"but this {type(data).__name__} is {array.ndim}-D."
         )
     if array.dtype.kind == "U":
         array = np.asarray(data, dtype=object)

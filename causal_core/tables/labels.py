@@ -15,8 +15,8 @@ from causal_core.tables.numbers import NO_VALUE
 def could_label(column: pd.Series) -> bool:
     """Whether a column could tell groups of rows apart: text or whole numbers, that repeat."""
     if column.dtype.kind == "f":
-        head = as_floats(column.dropna() if column.iloc[:1].isna().any() else column)[:50]
-        if (head > np.floor(head)).any():
+        numbers = as_floats(column)
+        if any((part > np.floor(part)).any() for part in (numbers[:50], numbers)):
             return False
     return column.dtype.kind != "b" and 1 < column.nunique() <= len(column) / 2
 

@@ -105,7 +105,11 @@ def _row_notes(plan: Plan, placed: Arrangement, changes: list[Changes]) -> Itera
 
 def _value_notes(plan: Plan, changes: list[Changes]) -> Iterator[Note]:
     if names := tuple(series.name for series in plan.series if series.levels):
-        yield Note("categories", f"Read as categories: {list_names(names)}.", names)
+        text = f"Read as categories: {list_names(names)}."
+        binary = (series for series in plan.series if len(series.levels or ()) == 2)
+        if higher := [f"{one.name} = {one.levels[1]}" for one in binary if one.levels]:
+            text += f" In signs and curves, up means towards {list_names(higher)}."
+        yield Note("categories", text, names)
     infinite = sum((Counter(part.infinite) for part in changes), Counter[str]())
     if names := tuple(series.name for series in plan.series if infinite[series.name]):
         cells = _count(infinite.total(), "infinite value")

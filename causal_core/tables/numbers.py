@@ -1,6 +1,7 @@
 """Numbers written as text: decimal commas, thousands marks, currency signs, words for "missing"."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from numbers import Number
@@ -58,11 +59,10 @@ def find_spellings(frame: pd.DataFrame, options: TableOptions) -> Spellings:
     shown = evident | {name: _shown_decimal(cells) for name, cells in bare.items()}
     agreed = set(shown.values()) - {None}
     shared = agreed.pop() if len(agreed) == 1 else None
-    found = dict.fromkeys(
-        whole, Spelling(options.decimal or shared or ".", "", options.missing_words)
-    )
+    usual = shared or _likelier_decimal(bare[name] for name in bare if not shown[name])
+    found = dict.fromkeys(whole, Spelling(options.decimal or usual, "", options.missing_words))
     for name, own in shown.items():
-        decimal = options.decimal or own or shared or _likelier_decimal(bare[name])
+        decimal = options.decimal or own or usual
         found[name] = Spelling(decimal, units.get(name, ""), options.missing_words)
     unsure = [
         name
@@ -147,10 +147,10 @@ def _shown_decimal(cells: pd.Series) -> str | None:
     return None if point == comma else "." if point > comma else ","
 
 
-def _likelier_decimal(cells: pd.Series) -> str:
+def _likelier_decimal(columns: Iterable[pd.Series]) -> str:
     """Where every mark comes before three digits: 1.234 beside 987 has a thousands point."""
-    beside_hundreds = cells.str.fullmatch(r"[-+]?\d{3}").any()
-    return "," if beside_hundreds and cells.str.contains(".", regex=False).any() else "."
+    pointed = (cells for cells in columns if cells.str.contains(".", regex=False).any())
+    return "," if any(cells.str.fullmatch(r"[-+]?\d{3}").any() for cells in pointed) else "."
 
 
 def _with_point(cells: pd.Series, decimal: str) -> pd.Series:

@@ -25,7 +25,7 @@ from causal_core.tables.resampling import Interval, average
 from causal_core.tables.roles import find_roles
 from causal_core.tables.rows import Layout, Rows
 
-VERSION = 1
+VERSION = 2
 """Raised whenever the same table comes to be read differently, which retires what is cached."""
 
 

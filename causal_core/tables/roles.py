@@ -91,8 +91,11 @@ def _with_long(
     values = [name for name in free if _VALUES.fullmatch(words(name))]
     if len(values) != 1 and (len(free) > 6 or times is None):
         return roles
-    free = [name for name in free if name != INDEX and not is_unnamed(name)]
-    free = [name for name in free if not is_bookkeeping(frame[name])]
+    free = [name for name in free if not _numbers_rows_or_time(frame[name])]
+    run = [roles.run] if roles.run else []
+    stacked = times is not None and repeats(times, frame[run]).mean() >= 0.25
+    if times is not None and stacked:
+        free = _without_descriptions(frame, free, times, run)
     numbers = [name for name in free if is_number(frame[name]) or name in spellings.columns]
     measured = [name for name in numbers if not _names_something(name)]
     if len(values) != 1 and len(measured) != 1:
@@ -105,8 +108,7 @@ def _with_long(
         return replace(roles, long=(named[0], value))
     if times is None or measured != [value]:
         return roles
-    run = [roles.run] if roles.run else []
-    if repeats(times, frame[run]).mean() >= 0.25:
+    if stacked:
         labels.sort(key=lambda name: (name not in named, _names_run(name)))
         alone = [name for name in labels if not repeats(times, frame[[*run, name]]).any()]
         panel = len(labels) > 1 and alone and _names_run(alone[0])
@@ -115,6 +117,26 @@ def _with_long(
     elif roles.run and free == [value]:
         return replace(roles, run=None, long=(roles.run, value))
     return roles
+
+
+def _numbers_rows_or_time(column: pd.Series) -> bool:
+    name = str(column.name)
+    return (is_number(column) and (name == INDEX or is_unnamed(name))) or is_bookkeeping(column)
+
+
+def _without_descriptions(
+    frame: pd.DataFrame, free: list[str], times: np.ndarray, run: list[str]
+) -> list[str]:
+    """Without the columns that only describe the label that tells rows of one time apart."""
+    labels = [name for name in free if could_label(frame[name])]
+    labels.sort(key=lambda name: (not _NAMES.fullmatch(words(name)), is_number(frame[name])))
+    key = next((name for name in labels if not repeats(times, frame[[*run, name]]).any()), None)
+    return [name for name in free if key is None or name == key or not _describes(frame, name, key)]
+
+
+def _describes(frame: pd.DataFrame, name: str, key: str) -> bool:
+    """Whether a column has one value for each ``key``, like a sensor's unit or position."""
+    return bool(frame.groupby(key, sort=False)[name].nunique().max() <= 1)
 
 
 def _stacks_series(names: pd.Series, times: np.ndarray | None, alone: bool) -> bool:
@@ -167,6 +189,8 @@ def _tells_runs(
     stacked = keys == (INDEX,) == (name,)
     if times is not None and (repeated := repeats(times, frame[others]).mean()) > 0.01:
         return not stacked and bool(repeats(times, frame[[name, *others]]).mean() < repeated / 10)
+    if others and _describes(frame, name, others[0]):
+        return False
     if _SURE_RUN.fullmatch(words(name)):
         return True
     codes, labels = pd.factorize(frame[name])

@@ -1,6 +1,7 @@
 """Finding where a table keeps time, without taking one of its series for it.
 
-Dates speak for themselves. Numbers count as time only if both their name and their values say so.
+Dates speak for themselves. Numbers count as time if both their name and their values say so,
+or if they tick like no measurement.
 """
 
 from collections.abc import Iterator
@@ -97,6 +98,7 @@ def _likeliest(
         (_by_values(frame[name]) for name in names[:1] if name in numeric),
         (_labelled(frame[name]) for name in wordy if kind_of(name) not in (None, "row number")),
         (_named_time(frame[name], options) for name in promising if _promises(frame[name])),
+        (_by_ticking(frame[name]) for name in numeric if name not in numbering),
         (_row_number(frame[name]) for name in numbering),
     )
     for sort in sorts:
@@ -207,6 +209,22 @@ def _by_values(column: pd.Series) -> TimeReading | None:
         return reading if _fills_calendar(column.to_frame(), reading) else None
     years = known.min() >= FIRST_YEAR and known.max() <= LAST_YEAR and is_grid(known)
     return replace(reading, unit=YEAR) if years else None
+
+
+def _by_ticking(column: pd.Series) -> TimeReading | None:
+    """Under any name: dates an exact step apart, or a countdown, which may mean newest first."""
+    head = as_floats(column)[:50]
+    if len(head) < 5 or (head != np.floor(head)).any() or len(np.unique(head)) < len(head):
+        return None
+    known = known_numbers(column)
+    if (np.diff(known) == -1).mean() >= 0.9:
+        return _row_number(column)
+    spaces = np.diff(np.unique(known))
+    if (spaces == np.median(spaces)).mean() < 0.6:
+        return None
+    reading = as_time(column)
+    dated = reading.kind != "number" and _fills_calendar(column.to_frame(), reading)
+    return reading if dated else None
 
 
 def _row_number(column: pd.Series) -> TimeReading | None:

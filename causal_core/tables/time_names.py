@@ -27,7 +27,9 @@ _PARTS = {
     "second": r"seconds?|secs?|ss",
     "clock": r"time|hhmm|zeit|uhrzeit|heure|hora",
 }
-_AFTER = rf"( ({'|'.join([*_SHORT_UNITS, *_PARTS.values()])}|utc|gmt|local|step|point|index|in))*"
+_NUMBER = r"no|nr|num|number|index|idx"
+_UNITS = "|".join([*_SHORT_UNITS, *_PARTS.values()])
+_AFTER = rf"( ({_UNITS}|{_NUMBER}|utc|gmt|local|step|point|in))*"
 _DATES = r"dates?|date ?time|time ?stamp|datum|fecha|unix ?(time|epoch)?|yyyymm(dd)?|year ?month"
 _TIMES = r"t|ts|ds|times?|zeit|temps|tiempo|timestep|timepoint|elapsed( time)?|epoch"
 _COUNTERS = r"step|tick|frame|period|sample|iter|iteration|cycle|obs|observation|wave|lag"
@@ -36,7 +38,7 @@ _KINDS = {
     "time": rf"({_TIMES}){_AFTER}",
     "year": _PARTS["year"],
     "some date": rf"(.* )?({_DATES})( .*)?|\w+ at",
-    "counter": rf"({_COUNTERS})( (no|nr|number|index))?|\w+ ({_TIMES}){_AFTER}",
+    "counter": rf"({_COUNTERS})( ({_NUMBER}))?|({_UNITS}) ({_NUMBER})|\w+ ({_TIMES}){_AFTER}",
     "calendar": "|".join(_PARTS.values()),
     "row number": r"index|idx|row|row (number|id)|id|no|nr|level 0|unnamed \d+",
 }

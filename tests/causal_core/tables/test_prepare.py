@@ -62,7 +62,7 @@ def test_an_empty_row_is_a_gap(frame):
     ("data", "message"),
     [
         (np.zeros(5), "2-D array"),
-        ("data.csv", "not a str"),
+        ("data.csv", "read the file first"),
         ([[1, 2], [3]], "do not form a table"),
         (series(0), "no rows"),
         (series(5) * np.nan, "no rows with values"),

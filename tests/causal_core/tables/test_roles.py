@@ -145,3 +145,31 @@ def test_a_date_that_only_marks_each_run_gives_way_to_its_counter():
 def test_a_running_total_is_not_a_run():
     total = (np.random.default_rng(0).random(90) < 0.1).cumsum()
     assert prepared(series(90).assign(total=total))[0].n_runs == 1
+
+
+@pytest.mark.parametrize("extra", ["unit", "sensor_id", "series_code"])
+def test_a_column_that_describes_a_long_tables_names_is_no_run(extra):
+    long = timed(DAYS).melt("date")
+    layout, rows = prepared(long.assign(**{extra: long["variable"].map({"a": "m", "b": "kg"})}))
+    assert (layout.names, layout.n_runs) == (("a", "b"), 1)
+    assert_same_rows(rows, prepared(timed(DAYS))[1])
+
+
+def test_a_rate_that_rises_in_steps_from_zero_is_a_series():
+    layout, _ = prepared(series(400).assign(rate=np.arange(400) // 100 * 0.25))
+    assert (layout.names, layout.n_runs) == (("a", "b", "rate"), 1)
+
+
+@pytest.mark.parametrize("value", ["value", "flow"])
+def test_long_format_with_each_stations_number_and_position(value):
+    long = timed(DAYS).melt("date", var_name="station", value_name=value)
+    number = long["station"].map({"a": 1, "b": 2})
+    layout, rows = prepared(long.assign(station_id=number, lat=48.25 + number, quality=1))
+    assert layout.names == ("a", "b")
+    assert_same_rows(rows, prepared(timed(DAYS))[1])
+
+
+def test_a_stacked_frame_is_long_format():
+    layout, rows = prepared(timed(DAYS).set_index("date").stack())
+    assert layout.names == ("a", "b")
+    assert_same_rows(rows, prepared(timed(DAYS))[1])

@@ -229,3 +229,25 @@ def test_a_word_in_a_counter_is_named():
 def test_a_scattered_sample_of_rows_is_not_joined_up():
     with pytest.raises(InputError, match="irregular"):
         prepared(series(4000).sample(200, random_state=0).sort_index())
+
+
+@pytest.mark.parametrize(
+    ("name", "times"), [("time_idx", range(90)), ("Day No.", range(90)), ("when", SECONDS)]
+)
+@pytest.mark.parametrize("order", [slice(None, None, -1), np.random.default_rng(0).permutation(90)])
+def test_a_last_column_that_ticks_puts_the_rows_in_order(name, times, order):
+    frame = series(90).assign(**{name: times})
+    assert_unbroken(prepared(frame.iloc[order].reset_index(drop=True))[1], frame)
+
+
+def test_a_countdown_may_mean_newest_first_and_is_refused():
+    frame = series(90).assign(k=np.arange(90, 0, -1))
+    with pytest.raises(InputError, match=r"--time 'k'.*--time none"):
+        prepared(frame)
+    assert_unbroken(prepared(frame, time="k")[1], frame[::-1])
+    assert prepared(frame, time="none")[0].names == ("a", "b", "k")
+
+
+def test_large_counts_are_not_epoch_times():
+    people = 300_000_000 + np.random.default_rng(0).poisson(3600, 90).cumsum()
+    assert prepared(series(90).assign(people=people))[0].names == ("a", "b", "people")

@@ -146,3 +146,8 @@ def test_durations_are_seconds_and_other_objects_are_text():
     layout, rows = prepared(frame)
     np.testing.assert_allclose(rows.values[2], 60 * frame["a"])
     assert len(layout.columns[3].levels) == 2
+
+
+def test_one_column_that_shows_thousands_points_settles_the_others():
+    frame = pd.DataFrame({"a": ["5.126", "4.001", "6.250"], "b": ["987", "1.204", "1.100"]})
+    assert prepared(frame)[1].values.tolist() == [[5126, 4001, 6250], [987, 1204, 1100]]
