@@ -10,7 +10,7 @@ from causal_core.data.report.charts import Chart, lag_chart, response_chart
 from causal_core.data.report.drawing import draw_graph
 from causal_core.data.report.matrix import strength_matrix
 from causal_core.data.report.rendering import render
-from causal_core.data.report.wording import Contrast, contrast, same_time_links
+from causal_core.data.report.wording import Contrast, categorical, contrast, same_time_links
 from causal_core.graph import Graph
 from causal_core.metrics import evaluate, in_truth
 from causal_core.notes import list_names
@@ -63,8 +63,9 @@ def render_report(
         cards=_cards(graph, edges.head(MOST_CARDS)),
         matrix=strength_matrix(graph),
         table=_table_rows(graph.tests),
-        weak=graph.tests[verdict == "weak"].sort_values("strength", ascending=False),
-        reasons=_reasons(graph.tests[verdict == "untestable"]),
+        categorical=categorical(graph),
+        weak=_reasons(graph.tests[verdict == "weak"].sort_values("strength", ascending=False)),
+        untestable=_reasons(graph.tests[verdict == "untestable"]),
     )
 
 
@@ -75,14 +76,15 @@ def render_notebook_view(graph: Graph) -> str:
 def _cards(graph: Graph, edges: pd.DataFrame) -> list[Card]:
     """The charts of each edge that has any."""
     profiles, curves = _by_pair(graph.lag_profiles, edges), _by_pair(graph.curves, edges)
-    cards = []
+    cards, labelled = [], categorical(graph)
     for edge in edges.itertuples():
         pair = (edge.cause, edge.effect)
         lags = lag_chart(profiles[pair], edge.lag, graph.max_lag) if pair in profiles else None
         curve = curves.get(pair, graph.curves.head(0))
         if (response := response_chart(curve)) or lags:
             by_change = any(curve.get("change", ()))
-            cards.append(Card(edge, lags, response, contrast(curve), by_change))
+            ends = None if edge.effect in labelled else contrast(curve)
+            cards.append(Card(edge, lags, response, ends, by_change))
     return cards
 
 
@@ -99,11 +101,11 @@ def _table_rows(tests: pd.DataFrame) -> pd.DataFrame:
     return tests.iloc[order.nlargest(n_rows).index]
 
 
-def _reasons(untestable: pd.DataFrame) -> list[Reason]:
-    """Why pairs could not be tested, commonest first."""
+def _reasons(tests: pd.DataFrame) -> list[Reason]:
+    """The reasons for these pairs' verdicts, commonest first."""
     reasons = []
-    for text, n_pairs in untestable["reason"].value_counts().head(_MOST_REASONS).items():
-        pairs = untestable[untestable["reason"] == text].head(4).itertuples()
+    for text, n_pairs in tests["reason"].value_counts().head(_MOST_REASONS).items():
+        pairs = tests[tests["reason"] == text].head(4).itertuples()
         examples = [f"{pair.cause} → {pair.effect}" for pair in pairs]
         more = [f"{n_pairs - len(examples):,} more"] if n_pairs > len(examples) else []
         reasons.append(Reason(str(text), n_pairs, list_names(examples + more)))

@@ -78,6 +78,11 @@ def contrast(curve: pd.DataFrame) -> Contrast | None:
     return Contrast(amount(np.ptp(response), 2), highest, lowest)
 
 
+def categorical(graph: Graph) -> set[str]:
+    """The series whose values are labels, of which none is higher than another."""
+    return {name for note in graph.notes if note.topic == "categories" for name in note.series}
+
+
 def headline(graph: Graph) -> str:
     n_edges = int((graph.tests["verdict"] == "edge").sum())
     found = count(n_edges, "link") if n_edges else "No link"

@@ -5,7 +5,7 @@ import pandas as pd
 
 from causal_core.graph import TEST_COLUMNS, Graph
 from causal_core.notes import Note
-from causal_core.settings import PublishedOptions, Settings
+from causal_core.settings import Settings
 from causal_core.tables.rows import TimeStep
 
 ODD_NAMES = ("NA", "1", "=x", "'a", "'=x", 'a,"b"', "two\nlines", "Température €", "雨量")
@@ -84,7 +84,6 @@ def full_graph(names=ODD_NAMES):
             targets=tuple(names),
             forbidden=((names[2], names[0]),),
             same_time=True,
-            published=PublishedOptions(orders=3),
         ),
         notes=(
             Note("gaps", f"There were 2 gaps in {names[0]}.", names[:1]),
@@ -105,7 +104,7 @@ def full_graph(names=ODD_NAMES):
         ),
     )
     weak, untestable = graph.tests.index[graph.tests["verdict"] == "none"][:2]
-    graph.tests.loc[weak, "verdict"] = "weak"
+    graph.tests.loc[weak, ["verdict", "reason"]] = ["weak", "probably an echo"]
     graph.tests.loc[untestable, ["verdict", "reason"]] = ["untestable", f"{names[3]} is constant"]
     graph.tests.loc[untestable, ["lag", "strength", "p_value", "q_value"]] = [0, 0, np.nan, np.nan]
     return graph

@@ -48,6 +48,7 @@ def test_warnings_come_before_the_findings_and_other_notes_after():
 def test_weak_untestable_and_same_time_pairs_are_explained():
     text = words(full_graph(NAMES))
     assert "1 weak pair passed" in text
+    assert "probably an echo (rain → " in text
     assert "1 pair could not be tested" in text
     assert "power is constant (rain → power)" in text
     assert "pumps → rainlikely as shown" in text
@@ -122,3 +123,14 @@ def test_the_main_lag_stands_out_among_hundreds():
     bars = lag_chart(profile, 168, 400).bars
     assert [bar.title for bar in bars if bar.main] == ["lag 168: 30%"]
     assert len(bars) < 100
+
+
+@pytest.mark.parametrize("labelled", ["rain", "river"])
+def test_a_category_is_never_called_higher(labelled):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 2)), columns=["rain", "river"])
+    frame["river"] += np.roll(frame["rain"], 1)
+    frame[labelled] = np.where(frame[labelled] > 0, "high", "low")
+    text = words(causal_core.discover(frame, max_lag=1))
+    assert "rain drives river, 1 step later." in text
+    assert f"up means towards {labelled} = low" in text
+    assert ("With rain at" in text) == (labelled == "rain")
