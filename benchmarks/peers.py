@@ -26,7 +26,7 @@ def statsmodels_var(frame: pd.DataFrame, max_lag: int, series: str | None = None
     for cause, effect in zip(*np.nonzero(~np.eye(size, dtype=bool)), strict=True):
         test = fitted.test_causality(int(effect), int(cause), kind="f")
         p_value[cause, effect], score[cause, effect] = test.pvalue, test.test_statistic
-    return _table(values.columns, _rates(p_value), score)
+    return _table(values.columns, false_discovery_rates(p_value), score)
 
 
 def pcmci(
@@ -40,7 +40,7 @@ def pcmci(
     p_value = result["p_matrix"][:, :, 1:].copy()
     p_value[np.eye(values.shape[1], dtype=bool)] = np.nan
     score = np.abs(result["val_matrix"][:, :, 1:]).max(axis=2)
-    return _table(values.columns, _rates(p_value).min(axis=2), score)
+    return _table(values.columns, false_discovery_rates(p_value).min(axis=2), score)
 
 
 def pcmci_plus(frame: pd.DataFrame, max_lag: int) -> pd.DataFrame:
@@ -75,10 +75,6 @@ def _tigramite(frame: pd.DataFrame, series: str | None, nonlinear: bool) -> Any:
 
 def _numbers(frame: pd.DataFrame, series: str | None) -> pd.DataFrame:
     return frame.drop(columns=[series] if series else []).select_dtypes("number")
-
-
-def _rates(p_value: np.ndarray) -> np.ndarray:
-    return false_discovery_rates(p_value.ravel()).reshape(p_value.shape)
 
 
 def _table(names: pd.Index, q_value: np.ndarray, score: np.ndarray) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from causal_core.graph import TEST_COLUMNS
+from causal_core.settings import Settings
 from causal_core.tables.rows import Layout
 
 FORBIDDEN = "forbidden by prior knowledge"
@@ -32,3 +33,29 @@ def build_tests(
         "lag_time": pd.array(spans, dtype="str").take(table["lag"]),
     }
     return pd.DataFrame({key: table[key] for key in TEST_COLUMNS}, copy=False)
+
+
+def forbidden_pairs(layout: Layout, effects: Sequence[int], settings: Settings) -> np.ndarray:
+    """Which pairs prior knowledge rules out, with a line per effect and a place per series."""
+    place = {name: i for i, name in enumerate(layout.names)}
+    line_of = {effect: line for line, effect in enumerate(effects)}
+    forbidden = np.zeros((len(effects), len(place)), bool)
+    for cause, effect in settings.forbidden:
+        if cause != effect and place[effect] in line_of:
+            forbidden[line_of[place[effect]], place[cause]] = True
+    return forbidden
+
+
+def build_lag_profiles(
+    layout: Layout, lags: Sequence[int], links: Sequence[tuple[int, int, np.ndarray]]
+) -> pd.DataFrame:
+    """`Graph.lag_profiles`, from each link's cause, effect and strength at each of ``lags``."""
+    names = pd.array(layout.names, dtype="str")
+    ends = np.array([link[:2] for link in links], dtype=np.int64).reshape(-1, 2)
+    table = {
+        "cause": names.take(ends[:, 0].repeat(len(lags))),
+        "effect": names.take(ends[:, 1].repeat(len(lags))),
+        "lag": np.tile(lags, len(links)),
+        "strength": np.array([link[2] for link in links], dtype=float).ravel(),
+    }
+    return pd.DataFrame(table, copy=False)

@@ -64,9 +64,6 @@ class LagTable:
         """Stretches of the table as one, read from only the row groups that hold them."""
         return self._read(self._pieces(spans))
 
-    def chunks_of(self, spans: Sequence[Span]) -> list[Span]:
-        return sorted({chunk for chunk, _ in self._pieces(spans)})
-
     def _pieces(self, spans: Sequence[Span]) -> list[tuple[Span, Span]]:
         chunks, size = self.chunks, chunk_rows(len(self.layout.columns))
         return [

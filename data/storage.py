@@ -26,7 +26,7 @@ def filesystem(url: str) -> tuple[AbstractFileSystem, str]:
     try:
         fs, path = url_to_fs(url)
     except (ImportError, ValueError) as error:
-        raise InputError(f"Cannot open {url}: {error}.") from error
+        raise InputError(f"Cannot open {without_secrets(url)}: {error}.") from error
     fs.invalidate_cache()
     return fs, path
 
@@ -55,5 +55,5 @@ def storage_errors(action: str, url: str) -> Iterator[None]:
         cause = os.strerror(code) if full and code else str(error).rstrip(".")
         remedy = "free some space" if full else "check that it can be reached"
         raise StorageError(
-            f"Cannot {action} at {url} ({cause}); {remedy} and run again."
+            f"Cannot {action} at {without_secrets(url)} ({cause}); {remedy} and run again."
         ) from error

@@ -32,9 +32,7 @@ class Calm:
     @property
     def spent(self) -> int:
         """The degrees of freedom that the clock has taken from these rows."""
-        stretches = len(self.bounds) - 1
-        course = self.clock.shared * len(self.rows) // stretches
-        return self.clock.size * stretches + len(self.steps) + course
+        return self.clock.count_terms(self.bounds) + len(self.steps)
 
     def changes(self, line: int) -> np.ndarray:
         return np.diff(self.values[line], prepend=0.0) * self.rows.has_history(1)

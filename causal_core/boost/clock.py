@@ -6,10 +6,10 @@ table is needed.
 """
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
+from causal_core.boost.level_shifts import find_steps
 from causal_core.boost.seasons import (
     find_frequencies,
     find_period,
@@ -17,18 +17,18 @@ from causal_core.boost.seasons import (
     merge_frequencies,
     season_terms,
 )
-from causal_core.boost.steps import find_steps
-from causal_core.boost.trends import (
-    LONG_STRETCH,
-    MANY_RUNS,
-    count_slow_terms,
-    most_slow_terms,
-    remove_run_trends,
-    slow_terms,
+from causal_core.boost.short_runs import (
+    count_run_terms,
+    find_run_frequencies,
+    remove_run_terms,
+    waves_that_fit,
 )
-from causal_core.tables.rows import Rows
+from causal_core.boost.trends import count_slow_terms, most_slow_terms, slow_terms, typical_length
+from causal_core.tables.rows import Layout, Rows
 
-_FEWEST_RUNS_A_TIME = 6
+_MANY_RUNS = 6
+_LONG_STRETCH = 100
+_CYCLES = 4
 _WILD = 4.0
 _ROBUST_ROUNDS = 3
 
@@ -49,17 +49,32 @@ class Clock:
     period: int = 0
     shared: bool = False
 
-    @property
-    def size(self) -> int:
-        """The terms in a stretch."""
-        return self.slow + 4 * len(self.frequencies) + self.period
+    def joined(self, other: "Clock", rows: int) -> "Clock":
+        """The terms of both, for a stretch of ``rows``."""
+        frequencies = merge_frequencies([*self.frequencies, *other.frequencies], rows)
+        slow, shared = max(self.slow, other.slow), self.shared or other.shared
+        return Clock(slow, frequencies, self.period or other.period, shared)
+
+    def count_terms(self, bounds: np.ndarray) -> int:
+        """How many terms `remove_clock` fits to these stretches, level shifts aside."""
+        lengths, alone = np.diff(bounds), _fitted_alone(bounds)
+        count = self.shared * int(bounds[-1]) // len(lengths)
+        for length in lengths[alone].tolist():
+            count += min(self.slow, most_slow_terms(length)) + _season_count(self, length)
+            count += self.period * (length >= _CYCLES * self.period)
+        each = min(self.slow, 3) + 2 * len(waves_that_fit(self.frequencies, _short_length(bounds)))
+        return count + int(np.minimum(lengths[~alone], each).sum())
 
     def with_overtones(self, rows: int) -> "Clock":
         """The terms that a curved function of a seasonal or trending series has."""
         multiples = [k * base for k in (2, 3, 4) for base in self.frequencies[:3] if k * base < 0.5]
-        slow = self.slow + 6 * (self.slow > 1 and rows >= LONG_STRETCH)
-        frequencies = merge_frequencies([*self.frequencies, *multiples], rows)
-        return replace(self, slow=slow, frequencies=frequencies)
+        slow = self.slow + 6 * (self.slow > 1 and rows >= _LONG_STRETCH)
+        return self.joined(Clock(slow, tuple(multiples)), rows)
+
+
+def has_long_runs(layout: Layout) -> bool:
+    """Whether there are runs enough to share a course, but too long for a tile to show it."""
+    return layout.n_runs >= _MANY_RUNS and layout.n_rows > 600 * layout.n_runs
 
 
 def find_stretches(rows: Rows, tile: int) -> np.ndarray:
@@ -78,34 +93,34 @@ def find_clock(
     """
     clock = Clock(shared=_runs_share_course(values, rows, bounds))
     calm = remove_clock(values, rows, bounds, clock, [])
-    lengths = np.diff(bounds)
-    found: list[float] = []
+    lengths, alone = np.diff(bounds), _fitted_alone(bounds)
+    mostly_short = typical_length(bounds) < _LONG_STRETCH and not alone.all()
+    found = find_run_frequencies(calm, rows.tick, bounds) if mostly_short else []
     for i in np.argsort(-lengths, kind="stable")[:4]:
         part = slice(bounds[i], bounds[i + 1])
-        if lengths[i] >= LONG_STRETCH or len(lengths) < MANY_RUNS:
-            found += find_frequencies(calm[:, part], rows.tick[part])
+        found += find_frequencies(calm[:, part], rows.tick[part]) if alone[i] else []
     clock = replace(clock, frequencies=merge_frequencies(found, int(lengths.max())))
     calm = remove_clock(values, rows, bounds, clock, [])
-    steps = locate_steps(calm[smooth], bounds)
-    clock = replace(clock, slow=count_slow_terms(calm, rows, bounds, steps))
+    steps = [
+        start + step
+        for start, stop in zip(bounds[:-1][alone].tolist(), bounds[1:][alone], strict=True)
+        if smooth.any()
+        for step in find_steps(calm[smooth, start:stop])
+    ]
+    slow = (
+        count_run_terms(calm, bounds)
+        if mostly_short
+        else count_slow_terms(calm, rows, bounds, steps)
+    )
+    clock = replace(clock, slow=max(slow, mostly_short and bool(found)))
     calm = remove_clock(values, rows, bounds, clock, steps)
     longest = slice(*bounds[lengths.argmax() :][:2])
-    if period := find_period(calm[:, longest], rows.tick[longest], clock.frequencies):
+    if alone.any() and (
+        period := find_period(calm[:, longest], rows.tick[longest], clock.frequencies)
+    ):
         clock = replace(clock, period=period)
         calm = remove_clock(values, rows, bounds, clock, steps)
     return clock, calm, steps
-
-
-def locate_steps(values: np.ndarray, bounds: np.ndarray) -> list[int]:
-    """The rows of level shifts, in lines that have lost their seasons."""
-    if not len(values):
-        return []
-    return [
-        start + step
-        for start, stop in pairwise(bounds.tolist())
-        if stop - start >= LONG_STRETCH or len(bounds) == 2
-        for step in find_steps(values[:, start:stop])
-    ]
 
 
 def remove_clock(
@@ -117,27 +132,47 @@ def remove_clock(
     if not (clock.slow or clock.frequencies or steps):
         return values
     values = values.copy()
-    lengths = np.diff(bounds)
-    alone = (lengths >= LONG_STRETCH) | (len(lengths) < MANY_RUNS)
+    lengths, alone = np.diff(bounds), _fitted_alone(bounds)
     for start, stop in zip(bounds[:-1][alone], bounds[1:][alone], strict=True):
+        part, tick = values[:, start:stop], rows.tick[start:stop]
         inside = [step - start for step in steps if start < step < stop]
         if clock.slow or clock.frequencies or inside:
-            _project_out(values[:, start:stop], _terms(rows.tick[start:stop], clock, inside))
-        if stop - start >= 4 * clock.period > 0:
-            part = values[:, start:stop]
-            part -= group_means(part, rows.tick[start:stop] % clock.period)[0]
-    if clock.slow and not alone.all():
-        short = np.repeat(~alone, lengths)
-        values[:, short] = remove_run_trends(values[:, short], lengths[~alone], clock.slow)
+            _project_out(part, _terms(tick, clock, inside))
+        if len(tick) >= _CYCLES * clock.period > 0:
+            part -= group_means(part, tick % clock.period)[0]
+    if not alone.all():
+        short, waves = (
+            np.repeat(~alone, lengths),
+            waves_that_fit(clock.frequencies, _short_length(bounds)),
+        )
+        values[:, short] = remove_run_terms(
+            values[:, short], rows.tick[short], lengths[~alone], clock.slow, waves
+        )
     return values
 
 
+def _fitted_alone(bounds: np.ndarray) -> np.ndarray:
+    """Which stretches get a fit of their own. The others are many and short, and share one plan."""
+    return (np.diff(bounds) >= _LONG_STRETCH) | (len(bounds) <= _MANY_RUNS)
+
+
+def _short_length(bounds: np.ndarray) -> int:
+    lengths = np.diff(bounds)[~_fitted_alone(bounds)]
+    return typical_length(np.r_[0, np.cumsum(lengths)]) if len(lengths) else 0
+
+
+def _season_count(clock: Clock, rows: int) -> int:
+    """The waves and their growth; or, where the rows are too few, the waves alone."""
+    return next(
+        n * len(clock.frequencies) for n in (4, 2, 0) if 3 * n * len(clock.frequencies) < rows
+    )
+
+
 def _terms(tick: np.ndarray, clock: Clock, steps: list[int]) -> np.ndarray:
-    seasons = season_terms(tick, clock.frequencies)
+    seasons = season_terms(tick, clock.frequencies)[: _season_count(clock, len(tick))]
     shifts = np.arange(len(tick)) >= np.array(steps, dtype=np.int64)[:, None]
-    enough = 3 * len(seasons) < len(tick)
     slow = slow_terms(tick, min(max(clock.slow, 1), most_slow_terms(len(tick))))
-    return np.vstack([slow, shifts, seasons[: len(seasons) * enough]])
+    return np.vstack([slow, shifts, seasons])
 
 
 def _project_out(values: np.ndarray, terms: np.ndarray) -> None:
@@ -164,19 +199,19 @@ def _project_out(values: np.ndarray, terms: np.ndarray) -> None:
 def _times(rows: Rows, bounds: np.ndarray) -> np.ndarray:
     """Number the times that runs may share: dates where runs overlap, else places in the run."""
     times = np.unique(rows.tick, return_inverse=True)[1]
-    if len(rows) >= _FEWEST_RUNS_A_TIME * (times.max() + 1):
+    if len(rows) >= _MANY_RUNS * (times.max() + 1):
         return times
     since_start = rows.tick - np.repeat(rows.tick[bounds[:-1]], np.diff(bounds))
     return np.unique(since_start, return_inverse=True)[1]
 
 
 def _runs_share_course(values: np.ndarray, rows: Rows, bounds: np.ndarray) -> bool:
-    if len(np.unique(rows.run[bounds[:-1]])) < _FEWEST_RUNS_A_TIME:
+    if len(np.unique(rows.run[bounds[:-1]])) < _MANY_RUNS:
         return False
     times = _times(rows, bounds)
-    if len(rows) < _FEWEST_RUNS_A_TIME * (times.max() + 1):
+    if len(rows) < _MANY_RUNS * (times.max() + 1):
         return False
-    within = remove_run_trends(values, np.diff(bounds), 1)
+    within = remove_run_terms(values, rows.tick, np.diff(bounds), 1, ())
     course, count = group_means(within, times)
     explained = np.where(np.isnan(within), 0.0, course**2).sum(axis=1)
     left = np.nansum((within - course) ** 2, axis=1) + 1e-12

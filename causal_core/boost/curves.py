@@ -25,17 +25,15 @@ def signs(sources: Sources, source: np.ndarray, coefficients: np.ndarray) -> np.
 
 
 def response_curves(
-    layout: Layout,
-    encoding: Encoding,
-    effect: np.ndarray,
-    source: np.ndarray,
-    coefficients: np.ndarray,
+    layout: Layout, encoding: Encoding, links: list[tuple[int, int, np.ndarray]]
 ) -> pd.DataFrame:
-    """The curves of some pairs, as `Graph.curves`. A categorical effect has none."""
+    """`Graph.curves`, from each link's effect, source and fit. A categorical effect has none."""
     lines, sources, names = encoding.lines, encoding.sources, pd.array(layout.names, dtype="str")
+    sizes = np.bincount(lines.series)
+    links = [link for link in links if sizes[link[0]] == 1]
+    effect, source = np.array([link[:2] for link in links], dtype=np.int64).reshape(-1, 2).T
+    coefficients = np.array([link[2] for link in links]).reshape(-1, sources.most_columns)
     axes = {each: _axis(layout, encoding, each) for each in np.unique(source).tolist()}
-    has_curve = np.bincount(lines.series, minlength=len(names))[effect] == 1
-    effect, source, coefficients = effect[has_curve], source[has_curve], coefficients[has_curve]
     parts = [axes[each] for each in source.tolist()]
     sizes = np.array([len(x) for x, _, _ in parts], dtype=np.int64)
     fits = coefficients * lines.scale[np.searchsorted(lines.series, effect), None]

@@ -1,5 +1,6 @@
 """Rows as learners' columns. Lags are shifted views of one array of features."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -37,13 +38,35 @@ class Design:
         for step in calm.steps:
             usable[step - 1 : step + AFTERMATH + 1] = False
         usable = usable[reach:] & ~self._after(encoding.shocks.strike_all(calm))
+        self._use_rows(usable)
+
+    def _use_rows(self, usable: np.ndarray) -> None:
         self.contrasts = self._plan_contrasts(usable)
         self.flat, self.starts, self.weights = self._features, self._starts, usable.astype(float)
         if self.contrasts:
             distinct, place = np.unique(self._starts, return_inverse=True)
-            self.flat = self.contrasts.apply(self._plain(distinct)).ravel()
+            columns = np.empty((len(distinct), self.contrasts.size))
+            for at in range(0, len(distinct), 32):
+                columns[at : at + 32] = self.contrasts.apply(self._plain(distinct[at : at + 32]))
+            self.flat, self.weights = columns.ravel(), self.contrasts.weights
             self.starts = np.where(self._starts < 0, -1, place * self.contrasts.size)
-            self.weights = self.contrasts.weights
+
+    def on_rows(self, weights: np.ndarray) -> tuple["Design", np.ndarray]:
+        """The design and weights for an effect that uses these rows.
+
+        Short runs are rewritten anew, or filled values would reach the other rows of their run.
+        """
+        if not self.contrasts or weights is self.weights or not self.calm.missing.any():
+            return self, weights
+        design = copy(self)
+        vars(design).pop("grams", None)
+        design._use_rows(weights[: self.n_rows] > 0)
+        return design, design.weights
+
+    def share(self) -> "Design":
+        """Work out now what every effect needs, so that threads do not each do so."""
+        _ = self.grams, self.factors if self.encoding.smooth else None
+        return self
 
     @property
     def lost_rows(self) -> int:

@@ -1,11 +1,11 @@
 """How rows become learners' columns: all that is settled once, on the sample."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from causal_core.boost.calm import Calm, make_calm
-from causal_core.boost.clock import Clock, find_clock, find_stretches, locate_steps, remove_clock
+from causal_core.boost.clock import Clock, find_clock, find_stretches
 from causal_core.boost.lines import Lines
 from causal_core.boost.own_past import autoregress
 from causal_core.boost.shocks import ShockLimits, plan_shocks
@@ -23,7 +23,8 @@ class Encoding:
         smooth: Whether there are curved and joint learners.
         tile: The most rows that share one fit of the clock.
         memory: The slope on the line's previous value.
-        wander: A local mean past this size calls for a search for level shifts.
+        wander: A local mean past this size, or a mean square past ``power``, shows that a tile has
+            something that the sample lacks.
         searched: The longest lag that was considered, if the ``lags`` were chosen; else 0.
     """
 
@@ -35,6 +36,7 @@ class Encoding:
     tile: int
     memory: np.ndarray
     wander: np.ndarray
+    power: np.ndarray
     lags: tuple[int, ...] = (1,)
     searched: int = 0
 
@@ -46,8 +48,10 @@ def plan_encoding(lines: Lines, sample: Rows, tile: int, smooth: bool) -> tuple[
     memory = np.clip(autoregress(values, follows, 1)[0][:, 0], -1, 1)
     calm = make_calm(raw, sample, bounds, clock, steps, memory)
     sources, shocks = plan_sources(lines, calm, memory, smooth), plan_shocks(calm, lines.discrete)
-    wander = 1.5 * _largest_local_mean(calm.values)
-    return Encoding(lines, clock, sources, shocks, smooth, tile, memory, wander), calm
+    wander = 1.7 * _largest_local_mean(calm.values)
+    chance = np.sqrt(2 * (1 + memory**2) / (1.001 - memory**2) / tile)
+    power = _power(calm) * (1 + 5 * chance)
+    return Encoding(lines, clock, sources, shocks, smooth, tile, memory, wander, power), calm
 
 
 def calm_sample(encoding: Encoding, sample: Rows, steps: list[int]) -> Calm:
@@ -56,19 +60,19 @@ def calm_sample(encoding: Encoding, sample: Rows, steps: list[int]) -> Calm:
 
 
 def calm_tile(encoding: Encoding, rows: Rows) -> Calm:
-    """Apply the plan to a tile. One that strays further than the sample is searched for shifts."""
-    raw, bounds = encoding.lines.read(rows.values), find_stretches(rows, len(rows))
-    clock = encoding.clock
-    calm = make_calm(raw, rows, bounds, clock, [], encoding.memory)
-    strays = (_largest_local_mean(calm.values) > encoding.wander) & ~encoding.lines.discrete
+    """Apply the plan to a tile. Lines that stray from the sample get a search of their own."""
+    raw, bounds = encoding.lines.read(rows.values, widen=True), find_stretches(rows, len(rows))
+    calm = make_calm(raw, rows, bounds, encoding.clock, [], encoding.memory)
+    strays = (_largest_local_mean(calm.values) > encoding.wander) | (_power(calm) > encoding.power)
     if not strays.any():
         return calm
-    steps = locate_steps(
-        remove_clock(raw[strays], rows, bounds, replace(clock, slow=0), []), bounds
-    )
-    if steps or (np.abs(calm.values.mean(axis=1)) > encoding.wander)[strays].any():
-        clock = replace(clock, slow=max(clock.slow, 1))
+    found, _, steps = find_clock(raw[strays], rows, bounds, ~encoding.lines.discrete[strays])
+    clock = encoding.clock.joined(found, len(rows))
     return make_calm(raw, rows, bounds, clock, steps, encoding.memory)
+
+
+def _power(calm: Calm) -> np.ndarray:
+    return np.einsum("it,it->i", calm.values, calm.values) / len(calm.rows)
 
 
 def _largest_local_mean(values: np.ndarray) -> np.ndarray:

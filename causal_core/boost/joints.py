@@ -42,9 +42,9 @@ def screen_hidden_pairs(
     of it is left, yet that little explains much, which `screen_pairs` cannot see.
     """
     candidates = fit.products.candidates
-    values, n = candidates.design.values, candidates.design.n_rows
-    if len(values) > _MOST_HIDDEN:
+    if np.count_nonzero(candidates.design.blocks.lag) > _MOST_HIDDEN:
         return NO_PAIRS
+    values, n = candidates.design.values, candidates.design.n_rows
     orthonormal = fit.whitener()[:_SPANNING, :_SPANNING] @ candidates.read(fit.columns[:_SPANNING])
     squares = values**2
     whole = (squares * weights[:n]) @ squares.T

@@ -10,7 +10,7 @@ from causal_core.threads import thread_map
 NEAR_LAGS = 3
 FARTHEST = 200
 _ROWS_A_LAG = 12
-_MOST_FAR_LAGS = 12
+MOST_FAR_LAGS = 40
 _MOST_NOMINEES = 100
 _WORK = 3e9
 
@@ -38,29 +38,11 @@ def choose_lags(calm: Calm, farthest: int) -> tuple[int, ...]:
     near = tuple(range(1, min(NEAR_LAGS, farthest) + 1))
     if farthest <= NEAR_LAGS:
         return near
-    rows, count = calm.rows, len(calm.values)
-    whole = rows.has_history(farthest)
-    errors = autoregress(calm.values, rows.has_history(NEAR_LAGS), NEAR_LAGS)[1]
-    errors = np.nan_to_num(_bounded(np.nan_to_num(errors)) * (whole & ~calm.missing))
+    count, whole = len(calm.values), calm.rows.has_history(farthest)
     levels, changes = _bounded(calm.values), np.array([calm.changes(i) for i in range(count)])
     features = np.vstack([levels, _bounded(np.abs(levels)), _bounded(changes)])
     bar = chdtri(1, 0.005 / (count * len(features) * farthest))
-    targets, lines = errors[:, farthest:].astype(np.float32), features.astype(np.float32)
-    squared_targets, squared_lines = targets**2, lines**2
-
-    def nominate(lag: int) -> np.ndarray:
-        part = slice(farthest - lag, len(rows) - lag)
-        scores = (targets @ lines[:, part].T) ** 2
-        line, feature = np.nonzero(scores > 0.3 * bar * squared_targets.sum(axis=1)[:, None])
-        if len(line) > count * len(lines) / 50:
-            variance = (squared_targets @ squared_lines[:, part].T)[line, feature]
-        else:
-            variance = np.einsum("it,it->i", squared_targets[line], squared_lines[feature, part])
-        evidence = scores[line, feature] / (variance + 1e-30)
-        return np.c_[line, feature, np.full(len(line), lag), evidence][evidence > 0.6 * bar]
-
-    nominees = np.vstack(list(thread_map(nominate, range(1, farthest + 1))))
-    far = np.unique(nominees[nominees[:, 2] > NEAR_LAGS, 0]).astype(np.int64)
+    nominees = _nominate(calm, features, farthest, 0.6 * bar)
 
     def confirm(line: int) -> dict[int, float]:
         own = nominees[nominees[:, 0] == line]
@@ -70,9 +52,29 @@ def choose_lags(calm: Calm, farthest: int) -> tuple[int, ...]:
         return _confirm(calm, features, line, sorted(places), whole, bar)
 
     evidence: dict[int, float] = {}
+    far = np.unique(nominees[nominees[:, 2] > NEAR_LAGS, 0]).astype(np.int64)
     for found in thread_map(confirm, far.tolist()):
         evidence |= {lag: max(value, evidence.get(lag, 0)) for lag, value in found.items()}
-    return near + tuple(sorted(sorted(evidence, key=evidence.__getitem__)[-_MOST_FAR_LAGS:]))
+    return near + tuple(sorted(sorted(evidence, key=evidence.__getitem__)[-MOST_FAR_LAGS:]))
+
+
+def _nominate(calm: Calm, features: np.ndarray, farthest: int, bar: float) -> np.ndarray:
+    """Rows of line, feature, lag and evidence, for the best few of each line and lag."""
+    rows = calm.rows
+    errors = autoregress(calm.values, rows.has_history(NEAR_LAGS), NEAR_LAGS)[1]
+    errors = _bounded(np.nan_to_num(errors)) * (rows.has_history(farthest) & ~calm.missing)
+    targets, lines = errors[:, farthest:].astype(np.float32), features.astype(np.float32)
+    squared_targets, squared_lines = targets**2, lines**2
+
+    def at_lag(lag: int) -> np.ndarray:
+        part = slice(farthest - lag, len(rows) - lag)
+        evidence = (targets @ lines[:, part].T) ** 2
+        evidence /= squared_targets @ squared_lines[:, part].T + 1e-30
+        least = np.sort(evidence, axis=1)[:, -min(_MOST_NOMINEES // 5, len(lines)), None]
+        line, feature = np.nonzero((evidence > bar) & (evidence >= least))
+        return np.c_[line, feature, np.full(len(line), lag), evidence[line, feature]]
+
+    return np.vstack(list(thread_map(at_lag, range(1, farthest + 1))))
 
 
 def _bounded(lines: np.ndarray) -> np.ndarray:

@@ -30,12 +30,21 @@ class Lines:
     def take(self, kept: np.ndarray) -> "Lines":
         return Lines(**{name: values[kept] for name, values in vars(self).items()})
 
-    def read(self, values: np.ndarray) -> np.ndarray:
-        """The lines of a table's values. Missing values stay NaN."""
+    def read(self, values: np.ndarray, widen: bool = False) -> np.ndarray:
+        """The lines of a table's values. Missing values stay NaN.
+
+        With ``widen``, rows from outside the sample keep values that are usual among themselves.
+        """
         lines = values[self.series]
         for i in np.flatnonzero(~np.isnan(self.level)):
             lines[i] = np.where(np.isnan(lines[i]), np.nan, lines[i] == self.level[i])
-        np.clip(lines, self.low[:, None], self.high[:, None], out=lines)
+        low, high = self.low.copy(), self.high.copy()
+        for i in np.flatnonzero(
+            widen and ((lines < low[:, None]) | (lines > high[:, None])).any(axis=1)
+        ):
+            bottom, top = _reach(np.sort(lines[i][~np.isnan(lines[i])]))
+            low[i], high[i] = min(low[i], bottom), max(high[i], top)
+        np.clip(lines, low[:, None], high[:, None], out=lines)
         lines -= self.centre[:, None]
         lines /= self.scale[:, None]
         return lines
@@ -64,17 +73,21 @@ def _indicators(seen: np.ndarray, n_levels: int) -> list[tuple[float, ...]]:
 
 def _number(seen: np.ndarray, column: Column) -> tuple[float, ...]:
     ordered = np.sort(seen)
-    tail = len(ordered) // 20
-    bottom, top = ordered[tail], ordered[-1 - tail]
+    bottom, top = _reach(ordered)
     low, high = column.low, column.high
-    distinct = np.count_nonzero(np.diff(ordered)) + 1
     if top > bottom:
-        low = max(low, bottom - _REACH * (top - bottom))
-        high = min(high, top + _REACH * (top - bottom))
-    shrunk = (np.clip(ordered, low, high) - bottom) / (high - low)  # whose squares cannot overflow
-    centre = bottom + shrunk.mean() * (high - low)
-    scale = (shrunk.std() or 0.01) * (high - low)
+        low, high = max(low, bottom), min(high, top)
+    distinct = np.count_nonzero(np.diff(ordered)) + 1
+    shrunk = (np.clip(ordered, low, high) - low) / (high - low)  # whose squares cannot overflow
+    centre = low + shrunk.mean() * (high - low)
+    scale = (shrunk.std() * (distinct > 1) or 0.01) * (high - low)
     # Mostly one value, as with rain or rare counts: its events are data, not outliers.
     half = len(ordered) // 2
     discrete = distinct <= 5 or bool((ordered[: len(ordered) - half] == ordered[half:]).any())
     return np.nan, centre, scale, low, high, float(discrete)
+
+
+def _reach(ordered: np.ndarray) -> tuple[float, float]:
+    tail = len(ordered) // 20
+    bottom, top = ordered[tail], ordered[-1 - tail]
+    return bottom - _REACH * (top - bottom), top + _REACH * (top - bottom)

@@ -1,7 +1,5 @@
 """The findings of all effects as one graph."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
@@ -13,13 +11,14 @@ from causal_core.boost.same_time import find_same_time, standardise
 from causal_core.boost.verdicts import WEAK_REASONS, Evidence, judge, rank
 from causal_core.correction import false_discovery_rates
 from causal_core.graph import Graph
-from causal_core.pair_table import FORBIDDEN, build_tests
+from causal_core.notes import Note
+from causal_core.pair_table import FORBIDDEN, build_lag_profiles, build_tests, forbidden_pairs
 from causal_core.settings import Settings
 from causal_core.tables.rows import Layout
 
 _SIGNS = np.array(["mixed", "+", "-"], dtype=object)
 _SHAPES = np.array(["linear", "nonlinear", "joint"], dtype=object)
-_VERDICTS = np.array(["none", "weak", "edge", "untestable"], dtype=object)
+_VERDICTS = np.array(["edge", "weak", "none", "untestable"], dtype=object)
 
 
 def merge_findings(
@@ -27,26 +26,64 @@ def merge_findings(
     settings: Settings,
     effects: list[int],
     profile: Profile,
-    findings: Sequence[Finding],
+    examined: dict[int, Finding],
 ) -> Graph:
-    encoding, n_rows = profile.encoding, max(finding.n_rows for finding in findings)
-    p_value, strength, alone, lag, shape, source = (
-        np.array([getattr(finding, field) for finding in findings])
-        for field in ("p_value", "strength", "alone", "lag", "shape", "source")
+    """The graph of the ``effects``. For same-time links, other series are ``examined`` too."""
+    encoding, findings = profile.encoding, [examined[effect] for effect in effects]
+    n_rows = max(finding.n_rows for finding in findings)
+    columns = _test_columns(layout, settings, effects, profile, findings)
+    significant = np.argwhere(columns["q_value"] <= settings.alpha).tolist()
+    links = [(cause, effects[line], findings[line]) for line, cause in significant]
+    n_tests, n_edges = np.isfinite(columns["p_value"]).sum(), (columns["verdict"] == "edge").sum()
+    return Graph(
+        tests=build_tests(layout, effects, columns),
+        names=layout.names,
+        settings=settings,
+        max_lag=max(encoding.lags),
+        n_rows=n_rows,
+        step=layout.step,
+        notes=(
+            *layout.notes,
+            *data_notes(layout, profile, examined),
+            *power_notes(n_rows, int(n_tests), settings.alpha, int(n_edges)),
+            *_fast_effects(layout, profile, examined, n_rows),
+        ),
+        lag_profiles=build_lag_profiles(
+            layout, encoding.lags, [(c, e, found.lag_strengths[c]) for c, e, found in links]
+        ),
+        curves=response_curves(
+            layout, encoding, [(e, found.source[c], found.coefficients[c]) for c, e, found in links]
+        ),
+        same_time=_same_time(layout, settings, profile, examined) if settings.same_time else None,
     )
-    q_value = false_discovery_rates(p_value.ravel()).reshape(p_value.shape)
+
+
+def _test_columns(
+    layout: Layout, settings: Settings, effects: list[int], profile: Profile, found: list[Finding]
+) -> dict[str, np.ndarray]:
+    """The columns of `Graph.tests`, with a line per effect and a place per cause."""
+    p_value, strength, alone, lag, shape, source, coefficients = (
+        np.array([getattr(finding, field) for finding in found])
+        for field in ("p_value", "strength", "alone", "lag", "shape", "source", "coefficients")
+    )
+    q_value, n_rows = false_discovery_rates(p_value), max(finding.n_rows for finding in found)
     tested, significant = ~np.isnan(p_value), q_value <= settings.alpha
-    evidence = Evidence(effects, strength, alone, p_value, q_value, n_rows, profile.within_step)
-    weakness = judge(evidence, settings.alpha)
-    reason = _why_untested(layout, settings, effects, profile, findings)
-    verdict = np.where(tested, significant * (1 + (weakness == 0)), 3 * (reason != FORBIDDEN))
+    evidence = Evidence(effects, strength, alone, p_value, q_value, n_rows, profile.fast_paths)
+    weakness, forbidden = (
+        judge(evidence, settings.alpha),
+        forbidden_pairs(layout, effects, settings),
+    )
+    verdict = np.select(
+        [significant & (weakness == 0), significant, tested | forbidden], range(3), 3
+    )
+    reason = _why_untested(layout, effects, profile, found)
+    reason[forbidden] = FORBIDDEN
     reason[significant] = np.array(WEAK_REASONS, dtype=object)[weakness[significant]]
-    coefficients = np.array([finding.coefficients for finding in findings])
     sign = np.zeros(p_value.shape, np.int8)
     ordered = np.array([len(layout.columns[effect].levels) <= 2 for effect in effects])
     signed = tested & (shape != JOINT) & ordered[:, None]
-    sign[signed] = signs(encoding.sources, source[signed], coefficients[signed])
-    columns = {
+    sign[signed] = signs(profile.encoding.sources, source[signed], coefficients[signed])
+    return {
         "lag": lag.astype(np.int64),
         "strength": strength,
         "sign": np.where(tested, _SIGNS[sign], ""),
@@ -57,71 +94,10 @@ def merge_findings(
         "verdict": _VERDICTS[verdict],
         "reason": reason,
     }
-    line, cause = np.nonzero(significant)
-    effect = np.array(effects)[line]
-    names, residuals = _residuals(layout, effects, findings)
-    values = standardise(residuals)
-    notes = (
-        *layout.notes,
-        *data_notes(layout, profile, dict(zip(effects, findings, strict=True))),
-        *power_notes(n_rows, int(tested.sum()), settings.alpha, int((verdict == 2).sum())),
-        *fast_effect_notes(names, _correlation(values), values.shape[1]),
-    )
-    by_lag = [findings[i].lag_strengths[j] for i, j in np.argwhere(significant).tolist()]
-    return Graph(
-        tests=build_tests(layout, effects, columns),
-        names=layout.names,
-        settings=settings,
-        max_lag=max(encoding.lags),
-        n_rows=n_rows,
-        step=layout.step,
-        notes=notes,
-        lag_profiles=_lag_profiles(layout, encoding.lags, cause, effect, by_lag),
-        curves=response_curves(
-            layout, encoding, effect, source[significant], coefficients[significant]
-        ),
-        same_time=find_same_time(names, residuals, settings.alpha) if settings.same_time else None,
-    )
-
-
-def _residuals(
-    layout: Layout, effects: list[int], findings: Sequence[Finding]
-) -> tuple[list[str], np.ndarray]:
-    """The effects that have residuals, and those, a line each."""
-    kept = [i for i, finding in enumerate(findings) if len(finding.residual)]
-    residuals = np.array([findings[i].residual for i in kept]) if kept else np.empty((0, 0))
-    return [layout.names[effects[i]] for i in kept], residuals
-
-
-def _correlation(values: np.ndarray) -> np.ndarray:
-    products = values @ values.T
-    norms = np.sqrt(products.diagonal() + 1e-30)
-    return products / np.outer(norms, norms)
-
-
-def _lag_profiles(
-    layout: Layout,
-    lags: tuple[int, ...],
-    cause: np.ndarray,
-    effect: np.ndarray,
-    strengths: list[np.ndarray],
-) -> pd.DataFrame:
-    names = pd.array(layout.names, dtype="str")
-    table = {
-        "cause": names.take(np.repeat(cause, len(lags))),
-        "effect": names.take(np.repeat(effect, len(lags))),
-        "lag": np.tile(lags, len(cause)),
-        "strength": np.array(strengths, dtype=float).ravel(),
-    }
-    return pd.DataFrame(table, copy=False)
 
 
 def _why_untested(
-    layout: Layout,
-    settings: Settings,
-    effects: list[int],
-    profile: Profile,
-    findings: Sequence[Finding],
+    layout: Layout, effects: list[int], profile: Profile, findings: list[Finding]
 ) -> np.ndarray:
     names = layout.names
     reasons = np.full((len(effects), len(names)), "", dtype=object)
@@ -130,8 +106,35 @@ def _why_untested(
     for line, (effect, finding) in enumerate(zip(effects, findings, strict=True)):
         if finding.reason:
             reasons[line] = f"{names[effect]} {finding.reason}"
-    line_of = {names[effect]: line for line, effect in enumerate(effects)}
-    for cause_name, effect_name in settings.forbidden:
-        if effect_name in line_of:
-            reasons[line_of[effect_name], names.index(cause_name)] = FORBIDDEN
     return reasons
+
+
+def _residuals(examined: dict[int, Finding]) -> tuple[list[int], np.ndarray]:
+    """The series that have residuals, and those, a line each."""
+    kept = [series for series, finding in examined.items() if len(finding.residual)]
+    return kept, np.array([examined[i].residual for i in kept]) if kept else np.empty((0, 0))
+
+
+def _fast_effects(
+    layout: Layout, profile: Profile, examined: dict[int, Finding], n_rows: int
+) -> list[Note]:
+    """From the residuals; or, where only some series have them, from the linear autoregression."""
+    names = layout.names
+    if len(examined) < len(names) and profile.fast_paths:
+        return list(fast_effect_notes(list(names), profile.fast_paths.correlation, n_rows))
+    series, residuals = _residuals(examined)
+    values = standardise(residuals)
+    values /= np.sqrt((values**2).sum(axis=1, keepdims=True) + 1e-30)
+    return list(fast_effect_notes([names[i] for i in series], values @ values.T, values.shape[1]))
+
+
+def _same_time(
+    layout: Layout, settings: Settings, profile: Profile, examined: dict[int, Finding]
+) -> pd.DataFrame:
+    series, residuals = _residuals(examined)
+    names, lines = layout.names, profile.encoding.lines
+    discrete = np.isin(series, lines.series[lines.discrete])
+    links = find_same_time([names[i] for i in series], residuals, discrete, settings.alpha)
+    return links[links[["a", "b"]].isin(settings.targets or names).any(axis=1)].reset_index(
+        drop=True
+    )

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from causal_core.boost.encoding import Encoding
+from causal_core.boost.fast_paths import FastPaths
 from causal_core.boost.sums import Shortlist
-from causal_core.boost.within_step import WithinStep
 
 
 @dataclass(frozen=True)
@@ -14,12 +14,12 @@ class Profile:
     Attributes:
         reasons: Why each untestable series is so.
         steps: The sample's rows at which a level shifts.
-        within_step: How series move together within a step, if they clearly do.
+        fast_paths: How series move together within a step, if they clearly do.
         shortlists: One for each line of a long table; none for a short one.
     """
 
     encoding: Encoding
     reasons: dict[int, str]
     steps: list[int]
-    within_step: WithinStep | None
+    fast_paths: FastPaths | None
     shortlists: tuple[Shortlist, ...] = ()

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtri
 
+from causal_core.boost.clock import has_long_runs
 from causal_core.boost.finding import Finding
+from causal_core.boost.lags import MOST_FAR_LAGS, NEAR_LAGS
 from causal_core.boost.lines import MOST_LEVELS
 from causal_core.boost.profile import Profile
 from causal_core.boost.sources import CHANGE
@@ -34,6 +36,11 @@ def data_notes(layout: Layout, profile: Profile, findings: dict[int, Finding]) -
             f"Lags up to {encoding.searched}{span} were searched, and {lags} chosen: the maximum "
             f"lag is {max(encoding.lags)}.",
         )
+        if len(encoding.lags) >= NEAR_LAGS + MOST_FAR_LAGS:
+            text = "More lags matter than can be chosen, and one left out may make false links"
+            yield Note(
+                "lag limit", f"{text}; give a maximum lag to test them all.", level="warning"
+            )
     usable = [c for i, c in enumerate(layout.columns) if i not in profile.reasons]
     if holed := tuple(column.name for column in usable if column.missing):
         fewest = min((finding.n_rows for finding in findings.values() if finding.n_rows), default=0)
@@ -99,6 +106,12 @@ def _clock_notes(layout: Layout, profile: Profile) -> Iterator[Note]:
         yield Note("trends", f"A {shape} trend was taken out of every series{within}.")
     elif clock.slow and (layout.n_runs > 1 or profile.shortlists):
         yield Note("levels", f"Levels differ, so the level of {stretch} was taken out.")
+    if profile.shortlists and has_long_runs(layout):
+        text = (
+            "The runs are too long to compare in full. Smooth trends and seasons were allowed for, "
+            "but events that strike all runs at the same times could make false links."
+        )
+        yield Note("long runs", text, level="warning")
     if clock.shared:
         yield Note("trends", "The course that the runs share over time was taken out.")
     if clock.frequencies:

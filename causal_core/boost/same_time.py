@@ -28,11 +28,14 @@ def standardise(residuals: np.ndarray) -> np.ndarray:
     return values
 
 
-def find_same_time(names: list[str], residuals: np.ndarray, alpha: float) -> pd.DataFrame:
+def find_same_time(
+    names: list[str], residuals: np.ndarray, discrete: np.ndarray, alpha: float
+) -> pd.DataFrame:
     """The links among series with these residuals, each oriented by the pair model if it can be.
 
     A link must hold with nothing given, given each few of the pair's neighbours, and given all of
-    them. So neither a chain nor two causes of one effect make one.
+    them. So neither a chain nor two causes of one effect make one. The residuals of a ``discrete``
+    series take their shape from its few values, which says nothing of direction.
     """
     from causal_core.pairs.scoring import direction
 
@@ -41,7 +44,8 @@ def find_same_time(names: list[str], residuals: np.ndarray, alpha: float) -> pd.
         a, b = sorted((a, b), key=names.__getitem__)
         both = ~np.isnan(residuals[[a, b]]).any(axis=0)
         way = direction(residuals[a, both], residuals[b, both])
-        links.append((names[a], names[b], strength, q_value, way.score, way.verdict))
+        oriented = (0.0, "undecided") if discrete[[a, b]].any() else (way.score, way.verdict)
+        links.append((names[a], names[b], strength, q_value, *oriented))
     kinds = dict(zip(SAME_TIME_COLUMNS, ("str", "str", float, float, float, "str"), strict=True))
     table = pd.DataFrame(links, columns=list(kinds)).astype(kinds)
     return table.sort_values("strength", ascending=False, ignore_index=True)

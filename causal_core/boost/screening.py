@@ -18,7 +18,8 @@ def find_empty(layout: Layout, sample: Rows) -> dict[int, str]:
     reasons = {}
     for i, column in enumerate(layout.columns):
         if present[i] < FEWEST_VALUES:
-            reasons[i] = "has too few values"
+            unseen = layout.n_rows - column.missing >= FEWEST_VALUES
+            reasons[i] = "has too few values" + " in the rows that were sampled" * unseen
         elif not column.high > column.low:
             reasons[i] = "is constant"
     return reasons
@@ -28,28 +29,29 @@ def find_redundant(
     layout: Layout, lines: Lines, values: np.ndarray, sample: Rows
 ) -> dict[int, str]:
     """Series that follow exactly from their own past, or from earlier series at the same time."""
-    reasons = {}
-    follows = sample.has_history(1)
-    changes = np.diff(values, axis=1)[:, follows[1:]]
+    changes = np.diff(values, axis=1)[:, sample.has_history(1)[1:]]
     residuals = autoregress(values, sample.has_history(3), 3)[1]
     counts = (~np.isnan(residuals)).sum(axis=1)
     exact = (np.nansum(residuals**2, axis=1) < _DETERMINISTIC * counts) & (counts >= FEWEST_VALUES)
+    reasons = {}
     for i, series in enumerate(lines.series.tolist()):
         if np.isnan(changes[i]).all():
-            reasons[series] = "has no two values in a row"
+            reasons[i] = "has no two values in a row"
         elif not np.nan_to_num(changes[i]).any():
-            if layout.n_runs > 1 and len(sample) == layout.n_rows:
-                reasons[series] = "is constant within each run"
+            if layout.n_runs > 1 and np.nanmax(values[i]) > np.nanmin(values[i]):
+                reasons[i] = "is constant within each run"
         elif (exact[i] and not lines.discrete[i]) or _repeats(sample.values[series], sample):
-            reasons[series] = "is deterministic: it follows exactly from its own past"
-    left = np.flatnonzero(~np.isin(lines.series, list(reasons)))
+            reasons[i] = "is deterministic: it follows exactly from its own past"
+    # Indicators go first: a copy of one category is redundant, and the series of categories is not.
+    sizes = np.bincount(lines.series)
+    left = np.argsort(sizes[lines.series] == 1, kind="stable")
+    left = left[~np.isin(left, list(reasons))]
     for i, sources in _collinear(changes[left]).items():
-        series = int(lines.series[left[i]])
-        others = sorted(set(lines.series[left[sources]].tolist()) - {series})
-        if others:
+        if others := sorted(set(lines.series[left[sources]].tolist()) - {lines.series[left[i]]}):
             verb = "duplicates" if len(others) == 1 else "is a linear combination of"
-            reasons[series] = f"{verb} {list_names([layout.names[j] for j in others])}"
-    return reasons
+            reasons[int(left[i])] = f"{verb} {list_names([layout.names[j] for j in others])}"
+    redundant = np.bincount(lines.series[list(reasons)], minlength=len(sizes)) == sizes
+    return {int(lines.series[i]): why for i, why in reasons.items() if redundant[lines.series[i]]}
 
 
 def _repeats(values: np.ndarray, sample: Rows) -> bool:

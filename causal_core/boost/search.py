@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_core.boost.boosting import boost, prune
-from causal_core.boost.candidates import Candidates, Products, RowProducts
+from causal_core.boost.candidates import NO_PAIRS, Candidates, Products, RowProducts
 from causal_core.boost.design import Design
 from causal_core.boost.fit import Fit, Terms
 from causal_core.boost.joints import screen_hidden_pairs, screen_pairs
@@ -56,18 +56,23 @@ class Model:
 
 def search(design: Design, line: int, allowed: np.ndarray, weigh: bool) -> Model:
     """Boost the line on the ``allowed`` blocks; then again, if other weights would do better."""
-    candidates = Candidates(design, np.flatnonzero(allowed))
-    target, needed = design.targets(np.array([line]))[0], np.empty(0, np.int64)
-    weights = design.weights_for(line, needed)
-    model = _fit_rows(RowProducts(candidates, target, weights), line, allowed, needed)
+
+    def fit(target: np.ndarray | None, weights: np.ndarray, pairs: np.ndarray) -> Model:
+        own, weights = design.on_rows(weights)
+        target = own.targets(np.array([line]))[0] if target is None else target
+        products = RowProducts(Candidates(own, np.flatnonzero(allowed), pairs), target, weights)
+        return _fit_rows(products, line, allowed, needed)
+
+    needed = np.empty(0, np.int64)
+    weights = first_weights = design.weights_for(line, needed)
+    model, target = fit(None, weights, NO_PAIRS), None
     if design.calm.missing.any():
-        needed, weights = _drop_filled(model, line)
+        needed, weights = _drop_filled(design, model.fit, line, weights)
     if weigh and not design.contrasts and not design.encoding.lines.discrete[line]:
         target, weights = _reweigh(model, line, weights)
-    if weights is model.weights and target is model.target:
+    if weights is first_weights and target is None:
         return model
-    products = RowProducts(model.fit.products.candidates, target, weights)
-    return _fit_rows(products, line, allowed, needed)
+    return fit(target, weights, model.fit.products.candidates.pairs)
 
 
 def fit_own_past(products: Products, line: int) -> tuple[Fit, OwnPast]:
@@ -138,31 +143,30 @@ def _fitted(fit: Fit) -> np.ndarray:
     return fit.coefficients() @ fit.products.candidates.read(fit.columns)
 
 
-def _drop_filled(model: Model, line: int) -> tuple[np.ndarray, np.ndarray]:
+def _drop_filled(
+    design: Design, fit: Fit, line: int, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Need the blocks that matter most to be complete, while half of the rows remain."""
-    fit = model.fit
-    candidates = fit.products.candidates
-    explained = np.bincount(fit.columns // fit.width, fit.loads**2)[: len(candidates.kept)]
-    needed, weights = np.empty(0, np.int64), model.weights
+    kept = fit.products.candidates.kept
+    explained = np.bincount(fit.columns // fit.width, fit.loads**2)[: len(kept)]
+    needed, half = np.empty(0, np.int64), weights[: design.n_rows].sum() / 2
     for block in np.argsort(-explained, kind="stable")[: len(fit.terms)]:
         if block and explained[block] > 0.02 * fit.rss:
-            more = np.r_[needed, candidates.kept[block]]
-            fewer = candidates.design.weights_for(line, more)
-            if model.weights.sum() / 2 <= fewer.sum() < weights.sum():
-                needed, weights = more, fewer
+            fewer = design.weights_for(line, np.r_[needed, kept[block]])
+            if fewer[: design.n_rows].sum() >= half and fewer.sum() < weights.sum():
+                needed, weights = np.r_[needed, kept[block]], fewer
     return needed, weights
 
 
-def _reweigh(model: Model, line: int, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    fit, target, weights = model.fit, model.target, seen
-    candidates = fit.products.candidates
-    design = candidates.design
-    residual = target - model.fitted()
+def _reweigh(model: Model, line: int, seen: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
+    """A softened target, if tails are heavy, and weights for the ``seen`` rows."""
+    candidates, fitted = model.fit.products.candidates, model.fitted()
+    design, residual = candidates.design, model.target - fitted
     level = np.clip(design.calm.values[line, design.reach - 1 : -1], -3, 3)
     spread = forecast_spread(residual, seen, np.vstack([design.unrest, level]))
-    if spread is not None:
-        weights = seen / spread**2
+    weights = seen if spread is None else seen / spread**2
     softness = choose_softness((residual * np.sqrt(weights))[seen > 0])
-    if softness is not None:
-        target = soften(candidates.read(fit.columns), target, weights, target - residual, softness)
-    return target, weights
+    if softness is None:
+        return None, weights
+    columns = candidates.read(model.fit.columns)
+    return soften(columns, model.target, weights, fitted, softness), weights

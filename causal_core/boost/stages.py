@@ -7,8 +7,10 @@ import numpy as np
 
 from causal_core.boost.blocks import lay_out_blocks
 from causal_core.boost.calm import Calm
+from causal_core.boost.clock import has_long_runs
 from causal_core.boost.design import Design
 from causal_core.boost.encoding import calm_sample, plan_encoding
+from causal_core.boost.fast_paths import measure_fast_paths
 from causal_core.boost.finding import Finding, blank_finding, describe, pool_levels
 from causal_core.boost.lags import choose_lags, lags_to_search
 from causal_core.boost.lines import plan_lines
@@ -17,17 +19,20 @@ from causal_core.boost.profile import Profile
 from causal_core.boost.screening import FEWEST_VALUES, find_empty, find_redundant
 from causal_core.boost.search import Model, fit_all, fit_own_past, search
 from causal_core.boost.sums import SumPlan, shortlist
-from causal_core.boost.within_step import measure_within_step
 from causal_core.errors import InputError
 from causal_core.graph import Graph
 from causal_core.method import Method, Sums, chunk_rows, with_lead
 from causal_core.notes import list_names
+from causal_core.pair_table import forbidden_pairs
 from causal_core.settings import Settings
 from causal_core.tables.rows import Layout, Rows, Span
 from causal_core.threads import one_blas_thread, thread_map
 
 _TILE = 8192
+_SMALL_TILE = 4096
 _MOST_HELD = 32768
+_MOST_HELD_OF_LONG_RUNS = 300_000
+_MOST_LAGGED = 60_000
 _MOST_CELLS = 5e6
 _THREADS_PAY = 2e4
 
@@ -46,25 +51,24 @@ class Boost(Method[Profile, Finding]):
     def __init__(self, layout: Layout, settings: Settings) -> None:
         super().__init__(layout, settings)
         self._reach = 1 if settings.max_lag == "auto" else settings.max_lag
-        _check_rows(layout.n_rows - self._reach * layout.n_runs, layout, self._reach)
-        self._most_held = int(np.clip(_MOST_CELLS / len(layout.columns), 4096, _MOST_HELD))
-        self._is_long = layout.n_rows > self._most_held
-        self._tile = layout.n_rows
-        if self._is_long:
-            self._tile = min(_TILE, chunk_rows(len(layout.columns)))
-        place = {name: i for i, name in enumerate(layout.names)}
-        self._barred: dict[int, list[int]] = {}
-        for cause, effect in self.settings.forbidden:
-            if cause != effect:
-                self._barred.setdefault(place[effect], []).append(place[cause])
+        _check_rows(layout.most_rows_with_history(self._reach), layout, self._reach)
+        if len(layout.columns) * self._reach > _MOST_LAGGED:
+            raise InputError(
+                f"{len(layout.columns):,} series at a lag of {self._reach} make more than "
+                f"{_MOST_LAGGED:,} lagged values; use fewer series, a smaller lag or 'auto'."
+            )
+        self._spans = _plan_sample(layout, self._reach)
+        self._tile = self._spans[0].stop
+        self._is_long = self._tile < layout.n_rows
         self._held: tuple[Rows, Calm] | None = None
 
+    @property
+    def effects(self) -> list[int]:
+        """Same-time links are judged given every series, so all are examined for them."""
+        return list(range(len(self.layout.columns))) if self.settings.same_time else super().effects
+
     def sample_spans(self) -> list[Span]:
-        """Whole tiles from the first rows to the last, and more of them from a longer table."""
-        n, tile = self.layout.n_rows, self._tile
-        count = max(min(max(n // (24 * tile), 2), 2 * self._most_held // tile, n // tile), 1)
-        starts = np.linspace(0, n - tile, count).astype(np.int64).tolist()
-        return [Span(start, start + tile) for start in starts]
+        return self._spans
 
     def profile(self, sample: Rows) -> Profile:
         with one_blas_thread():
@@ -110,8 +114,10 @@ class Boost(Method[Profile, Finding]):
             yield from thread_map(examine_effect, effects)
 
     def merge(self, profile: Profile, findings: Sequence[Finding]) -> Graph:
+        targets = super().effects
         with one_blas_thread():
-            return merge_findings(self.layout, self.settings, self.effects, profile, findings)
+            examined = dict(zip(self.effects, findings, strict=True))
+            return merge_findings(self.layout, self.settings, targets, profile, examined)
 
     def _profile(self, sample: Rows) -> Profile:
         layout = self.layout
@@ -131,7 +137,7 @@ class Boost(Method[Profile, Finding]):
         if self.settings.max_lag == "auto":
             searched = lags_to_search(calm)
             lags = choose_lags(calm, searched)
-        within = measure_within_step(calm, lines, lags, len(layout.columns))
+        within = measure_fast_paths(calm, lines, lags, len(layout.columns))
         profile = Profile(
             replace(encoding, lags=lags, searched=searched), reasons, calm.steps, within
         )
@@ -150,7 +156,7 @@ class Boost(Method[Profile, Finding]):
             calm = self._held[1]
         else:
             calm = calm_sample(encoding, sample, profile.steps)
-        return Design(encoding, lay_out_blocks(encoding), calm)
+        return Design(encoding, lay_out_blocks(encoding), calm).share()
 
     def _has_rows(self, design: Design, line: int) -> bool:
         weights = design.weights_for(line, np.empty(0, np.int64))
@@ -158,8 +164,8 @@ class Boost(Method[Profile, Finding]):
 
     def _allowed(self, design: Design, line: int) -> np.ndarray:
         """The design's blocks, less those of causes that are forbidden for this line."""
-        barred = self._barred.get(design.encoding.lines.series[line], [])
-        return ~np.isin(design.blocks.series, barred)
+        barred = forbidden_pairs(self.layout, [design.encoding.lines.series[line]], self.settings)
+        return np.r_[True, ~barred[0, design.blocks.series[1:]]]
 
     def _search(self, design: Design, line: int) -> Model:
         return search(design, line, self._allowed(design, line), weigh=not self._is_long)
@@ -171,17 +177,30 @@ class Boost(Method[Profile, Finding]):
         n_series = len(self.layout.columns)
         index = [each.line for each in profile.shortlists].index(line)
         listed = profile.shortlists[index]
-        target, weights = (
-            design.targets(np.array([line]))[0],
-            design.weights_for(line, listed.needed),
-        )
-        fit, own = fit_own_past(plan.products(sums, index, design), line)
+        used, weights = design.on_rows(design.weights_for(line, listed.needed))
+        target = used.targets(np.array([line]))[0]
+        fit, own = fit_own_past(plan.products(sums, index, used), line)
         model = Model(fit_all(fit, own.fixed), own, target, weights, listed.needed)
         found = describe(model, line, n_series)
         if len(listed.kept) == self._allowed(design, line).sum():
             return found
         on_sample = describe(self._search(design, line), line, n_series)
         return found.overlay(on_sample, np.isnan(found.p_value))
+
+
+def _plan_sample(layout: Layout, lag: int) -> list[Span]:
+    """The whole of a short table. Of a long one, tiles from its first rows to its last."""
+    n, n_series = layout.n_rows, len(layout.columns)
+    affordable = _MOST_CELLS / (n_series * max(lag / 3, 1))
+    # A course that long runs share shows only with all of them in view.
+    most = _MOST_HELD_OF_LONG_RUNS if has_long_runs(layout) else _MOST_HELD
+    held = int(np.clip(affordable, _SMALL_TILE, most))
+    if n <= held:
+        return [Span(0, n)]
+    tile = min(_TILE if n > 32 * _TILE and held >= 2 * _TILE else _SMALL_TILE, chunk_rows(n_series))
+    count = min(max(n // (24 * tile), 4), 2 * min(held, _MOST_HELD) // tile, n // tile)
+    starts = np.linspace(0, n - tile, count).astype(np.int64).tolist()
+    return [Span(start, start + tile) for start in starts]
 
 
 def _fewest_rows(lag: int) -> int:

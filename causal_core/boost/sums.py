@@ -1,6 +1,7 @@
 """The one pass over a long table: cross-products, which add up over chunks."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from causal_core.boost.search import Model
 from causal_core.method import Sums, add_sums
 from causal_core.tables.rows import Rows, Span
 from causal_core.threads import thread_map
+
+_MOST_COLUMNS = 1200
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,21 @@ def shortlist(model: Model, line: int, allowed: np.ndarray) -> Shortlist:
     np.maximum.at(promise, candidates.series[1:plain], merit)
     chosen = list(fit.terms)[1:]
     promise[candidates.series[chosen]] = promise[candidates.partner[chosen]] = np.inf
-    # The sums of all lines together should stay near 16 MB.
+    # The sums of all lines together should stay near 16 MB, if the fits allow.
     room = np.sqrt(2e6 / n_series) / (blocks.width * len(blocks.series) / n_series)
     count = max(int(room), np.count_nonzero(promise == np.inf))
     listed = np.isin(blocks.series, np.r_[-1, np.argsort(-promise, kind="stable")[:count]])
+    kept = np.flatnonzero(listed & allowed)
+    if len(kept) * blocks.width > _MOST_COLUMNS:
+        # With many lags, only the fit's blocks and the most promising single ones.
+        worth = np.full(len(listed), -np.inf)
+        worth[candidates.kept[1:]] = np.where(blocks.lag[candidates.kept[1:]] > 0, merit, -np.inf)
+        worth[candidates.kept[[block for block in fit.terms if block < plain]]] = np.inf
+        count = max(_MOST_COLUMNS // 3 // blocks.width, len(fit.terms))
+        kept = np.sort(kept[np.argsort(-worth[kept], kind="stable")[:count]])
     pairs = candidates.pairs[[block - plain for block in chosen if block >= plain]]
-    return Shortlist(line, np.flatnonzero(listed & allowed), pairs, model.needed)
+    kept = np.union1d(kept, pairs)
+    return Shortlist(line, kept, pairs, model.needed)
 
 
 class SumPlan:
@@ -79,9 +91,18 @@ class SumPlan:
         self._shared = self._size**2 <= sum(len(distinct) ** 2 for distinct in self._distinct)
 
     def gather(self, rows: Rows, lead: int) -> Sums:
-        """The sums of ``rows`` after the first ``lead``, tile by tile."""
+        """The sums of ``rows`` after the first ``lead``, tile by tile.
+
+        A remainder joins the tile before it. With none before it, one too short for a fit of the
+        seasons is left out.
+        """
         tile, reach = self._encoding.tile, max(self._encoding.lags)
-        spans = [Span(max(at - reach, 0), at + tile) for at in range(lead, len(rows), tile)]
+        starts = list(range(lead, len(rows) - tile // 2, tile))
+        if not starts and not self._encoding.clock.frequencies:
+            starts = [lead]
+        spans = [
+            Span(max(start - reach, 0), stop) for start, stop in pairwise([*starts, len(rows)])
+        ]
         return add_sums(thread_map(lambda span: self._gather_tile(rows.cut(span)), spans))
 
     def products(self, sums: Sums, index: int, design: Design) -> SummedProducts:
@@ -97,22 +118,30 @@ class SumPlan:
         )
 
     def _gather_tile(self, rows: Rows) -> Sums:
-        if len(rows) <= max(self._encoding.lags):
-            return {}
         design = Design(self._encoding, self._blocks, calm_tile(self._encoding, rows))
+        columns = self._columns(design)
+        sums = {"rows": np.empty(len(self._lists))}
+        if self._shared:
+            sums["all"] = columns @ columns.T
+        for i, (each, distinct) in enumerate(zip(self._lists, self._distinct, strict=True)):
+            own, weights = design.on_rows(design.weights_for(each.line, each.needed))
+            sums["rows"][i] = max(weights.sum() - own.lost_rows, 0)
+            if own is not design or not self._shared:
+                part = (columns if own is design else self._columns(own))[distinct] * weights
+                used = part @ part.T
+                sums[f"own {i}"] = (
+                    sums["all"][np.ix_(distinct, distinct)] - used if self._shared else used
+                )
+            elif weights is not design.weights:
+                part = columns[:, np.flatnonzero(design.weights - weights)][distinct]
+                sums[f"own {i}"] = part @ part.T
+        return sums
+
+    def _columns(self, design: Design) -> np.ndarray:
+        """All distinct columns, a line each, with zeros in the rows that no effect can use."""
         usable, n_plain = design.weights, len(self._plain[0])
         columns = np.empty((self._size, len(usable)))
         copy_columns(design.flat, design.starts[self._plain], usable, columns)
         columns[n_plain : -len(self._lines)] = design.joint_columns(self._pairs) * usable
         columns[-len(self._lines) :] = design.targets(self._lines) * usable
-        sums = {"rows": np.empty(len(self._lists))}
-        if self._shared:
-            sums["all"] = columns @ columns.T
-        for i, (each, distinct) in enumerate(zip(self._lists, self._distinct, strict=True)):
-            weights = design.weights_for(each.line, each.needed)
-            sums["rows"][i] = max(weights.sum() - design.lost_rows, 0)
-            if weights is not usable or not self._shared:
-                at = np.flatnonzero(usable - weights if self._shared else weights)
-                part = columns[:, at][distinct] if self._shared else columns[distinct][:, at]
-                sums[f"own {i}"] = part @ part.T
-        return sums
+        return columns

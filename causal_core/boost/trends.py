@@ -8,8 +8,6 @@ import numpy as np
 from causal_core.boost.own_past import carry_forward, lagged, regress_first
 from causal_core.tables.rows import Rows
 
-LONG_STRETCH = 100
-MANY_RUNS = 6
 _CHOICES = np.array([0, 1, 2, 4, 7, 12, 20, 32, 50, 80, 128])
 _MOST_AT_FIRST = 20
 _ROWS_A_TERM = 28
@@ -24,20 +22,21 @@ def count_slow_terms(values: np.ndarray, rows: Rows, bounds: np.ndarray, steps: 
     The first terms need strong evidence, as a persistent line wanders by itself. Once the lines are
     known to drift, further terms are cheap: what is left of a shared drift makes false links.
     """
-    full = np.isnan(values).mean(axis=1) < 0.5
-    values, lengths = _tame(values[full] if full.any() else values), np.diff(bounds)
-    typical = int(np.median(np.repeat(lengths, lengths)))
-    if typical < LONG_STRETCH and len(lengths) >= MANY_RUNS:
-        return _count_for_short_runs(*_run_fits(values, bounds, int(np.clip(typical - 2, 1, 4))))
-    most = most_slow_terms(typical)
+    values, most = tame(values), most_slow_terms(typical_length(bounds))
     grams, used, n = _stretch_grams(values, rows, bounds, steps, min(most, _MOST_AT_FIRST))
     # By chance a term explains little more than one of white noise, unless memory is long.
-    brief = _rss(grams, n)[-1] > 0.4 * grams[-1, :, 0, 0]
-    count = _enough(_rss(grams, n), used, n, int(bool(steps)), np.full(len(values), 4.0), brief)
+    brief = own_rss(grams, n)[-1] > 0.4 * grams[-1, :, 0, 0]
+    count = _enough(own_rss(grams, n), used, n, int(bool(steps)), np.full(len(values), 4.0), brief)
     if count < 2 and not steps and not (count and rows.run[0] == rows.run[-1]):
         return count
     grams, used, n = _stretch_grams(values, rows, bounds, steps, most)
-    return _enough(_rss(grams, n), used, n, count, np.where(brief, 1.6, 4.0), brief)
+    return _enough(own_rss(grams, n), used, n, count, np.where(brief, 1.6, 4.0), brief)
+
+
+def typical_length(bounds: np.ndarray) -> int:
+    """The length of the stretch that the median row is in."""
+    lengths = np.sort(np.diff(bounds))
+    return int(lengths[np.searchsorted(np.cumsum(lengths), bounds[-1] / 2)])
 
 
 def most_slow_terms(rows: int) -> int:
@@ -54,28 +53,6 @@ def slow_terms(tick: np.ndarray, count: int) -> np.ndarray:
     """The first ``count`` Legendre polynomials of time, a line each."""
     time = (tick - tick[0]) * (2 / max(tick[-1] - tick[0], 1)) - 1
     return np.polynomial.legendre.legvander(time, count - 1).T
-
-
-def remove_run_trends(values: np.ndarray, lengths: np.ndarray, count: int) -> np.ndarray:
-    """Take polynomials out of many short runs at once, by Gram-Schmidt within each run."""
-    starts = np.cumsum(lengths) - lengths
-    seen = ~np.isnan(values)
-    time = np.arange(values.shape[1]) - np.repeat(starts + (lengths - 1) / 2, lengths)
-
-    def without(line: np.ndarray, term: np.ndarray) -> np.ndarray:
-        norm = np.add.reduceat(term * term, starts, axis=1) + 1e-9
-        slope = np.add.reduceat(line * term, starts, axis=1) / norm
-        return line - np.repeat(slope, lengths, axis=1) * term
-
-    left = np.nan_to_num(values)
-    terms: list[np.ndarray] = []
-    for degree in range(min(count, 3)):
-        term = seen * time**degree
-        for earlier in terms:
-            term = without(term, earlier)
-        terms.append(term)
-        left = without(left, term)
-    return np.where(seen, left, np.nan)
 
 
 def _enough(
@@ -102,40 +79,6 @@ def _enough(
         if not (alone.any() or together.any()):
             return int(choice)
     return int(choices[-1])
-
-
-def _count_for_short_runs(rss: np.ndarray, used: np.ndarray, n: int) -> int:
-    """In a short run any term explains much by chance, so each is held against the next one.
-
-    Runs that only start from different places gain more from each further term, and need none.
-    """
-    if len(rss) < 3:
-        return 1
-    runs = np.maximum(np.diff(used), 1)[:, None]
-    ratio = -np.diff(rss, axis=0) / runs / (rss[1:] / np.maximum(n - used[1:, None], 1))
-    excess = np.quantile(ratio[:-1] / np.maximum(ratio[1:], 1), 0.75, axis=1, method="higher")
-    bars = np.array([0.8, 1.0, 2.0])[: len(excess)] * (1 + 4 * np.sqrt(2 / runs[0, 0]))
-    return int(np.flatnonzero(np.r_[True, excess > bars])[-1])
-
-
-def _run_fits(
-    values: np.ndarray, bounds: np.ndarray, most: int
-) -> tuple[np.ndarray, np.ndarray, int]:
-    """First-order autoregressions with 0 to ``most`` terms a run: their `_rss`, terms and rows."""
-    lengths = np.diff(bounds)
-    stack, complete = lagged(values, ~np.isin(np.arange(bounds[-1]), bounds), 1)
-    removed, terms = np.zeros((most + 1, len(values), 2, 2)), np.zeros(most + 1)
-    for length in np.unique(lengths[lengths > 1]).tolist():
-        places = bounds[:-1][lengths == length, None] + np.arange(1, length)
-        loads = (stack[:, :, places] @ polynomials(length - 1, most).T).transpose(3, 0, 1, 2)
-        removed[1 : len(loads) + 1] += loads @ loads.transpose(0, 1, 3, 2)
-        terms[1 : len(loads) + 1] += len(places)
-    n = int(complete[0].sum())
-    return (
-        _rss(stack @ stack.transpose(0, 2, 1) - np.cumsum(removed, axis=0), n),
-        np.cumsum(terms),
-        n,
-    )
 
 
 def _stretch_grams(
@@ -171,7 +114,7 @@ def _stretch_grams(
     return grams, np.cumsum(terms), int(whole.sum())
 
 
-def _rss(grams: np.ndarray, n: int) -> np.ndarray:
+def own_rss(grams: np.ndarray, n: int) -> np.ndarray:
     return regress_first(grams)[1] + 1e-9 * n + 1e-300
 
 
@@ -180,8 +123,10 @@ def _orthonormal(terms: np.ndarray) -> np.ndarray:
     return np.linalg.inv(np.linalg.cholesky(gram)) @ terms
 
 
-def _tame(values: np.ndarray) -> np.ndarray:
-    """The lines with no NaN, and without their wildest moves, which would buy terms to fit them."""
+def tame(values: np.ndarray) -> np.ndarray:
+    """The fuller lines, with no NaN and without their wildest moves, which would buy terms."""
+    full = np.isnan(values).mean(axis=1) < 0.5
+    values = values[full] if full.any() else values
     moves = np.abs(np.diff(carry_forward(values), axis=1))
     usual = np.sort(moves, axis=1)[:, moves.shape[1] * 9 // 10, None]
     wild = (moves > _WILD * usual) & (usual > 0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causal_core.boost.within_step import WithinStep
+from causal_core.boost.fast_paths import FastPaths
 
 WEAK_REASONS = (
     "",
@@ -34,7 +34,7 @@ class Evidence:
     p_value: np.ndarray
     q_value: np.ndarray
     n_rows: int
-    within_step: WithinStep | None
+    fast_paths: FastPaths | None
 
 
 def judge(evidence: Evidence, alpha: float) -> np.ndarray:
@@ -87,7 +87,7 @@ def _directness(evidence: Evidence) -> np.ndarray:
     A link is in doubt only if the cause acts more strongly on a series that moves with the effect.
     It is cleared if it lasts, or if the two are themselves close within a step.
     """
-    within, effects = evidence.within_step, evidence.effects
+    within, effects = evidence.fast_paths, evidence.effects
     if within is None:
         return np.ones(evidence.strength.shape)
     lagged = within.lagged[effects]
@@ -106,7 +106,7 @@ def _echoes(evidence: Evidence) -> np.ndarray:
 
     A link that is spread over the sampling step leaves such a trace in the other direction.
     """
-    within, effects, strength = evidence.within_step, evidence.effects, evidence.strength
+    within, effects, strength = evidence.fast_paths, evidence.effects, evidence.strength
     if within is None:
         return np.zeros(strength.shape, bool)
     reverse = within.lagged.T[effects] * (strength + 1e-12) / (within.lagged[effects] + 1e-12)
@@ -117,7 +117,7 @@ def _echoes(evidence: Evidence) -> np.ndarray:
 
 def _background(evidence: Evidence) -> float:
     """The strength that a link must pass where hidden common drivers lift nearly every pair."""
-    within, tested = evidence.within_step, ~np.isnan(evidence.p_value)
+    within, tested = evidence.fast_paths, ~np.isnan(evidence.p_value)
     if within is None or tested.sum() < 56 or np.median(within.shared) == 0:
         return 0.0
     if np.median(evidence.p_value[tested]) > 0.35:

@@ -55,7 +55,7 @@ class LaggedMethod(Method[Design, AnyFinding]):
                 f"{len(self.series):,} series at lag {self.lag} make more; lower the maximum lag "
                 "or use the default method."
             )
-        self._check_rows(max(layout.n_rows - layout.n_runs * self.lag, 0), self.lag)
+        self._check_rows(layout.most_rows_with_history(self.lag), self.lag)
 
     def _check_rows(self, n_rows: int, lag: int) -> None:
         if n_rows < (needed := len(self.series) * lag + 2):

@@ -9,7 +9,7 @@ import pandas as pd
 from causal_core.correction import false_discovery_rates
 from causal_core.graph import CURVE_COLUMNS, Graph
 from causal_core.notes import Note, list_names
-from causal_core.pair_table import FORBIDDEN, build_tests
+from causal_core.pair_table import FORBIDDEN, build_lag_profiles, build_tests, forbidden_pairs
 from causal_core.published.describing import Description
 from causal_core.published.lagged import Design, why_left_out
 from causal_core.settings import Settings
@@ -52,16 +52,14 @@ def build_graph(
     """``is_edge`` takes the p-values and the q-values, and says which pairs are edges."""
     effects = [finding.effect for finding in findings]
     columns = _spread(layout, design, findings)
-    for cause, effect in settings.forbidden:
-        if (position := layout.names.index(effect)) in effects:
-            columns["reason"][effects.index(position), layout.names.index(cause)] = FORBIDDEN
+    columns["reason"][forbidden_pairs(layout, effects, settings)] = FORBIDDEN
     untested = columns["reason"] != ""
     untested[np.arange(len(effects)), effects] = True
     for key in ("lag", "strength", "score"):
         columns[key][untested] = 0
     p_values = columns["p_value"]
     p_values[untested] = np.nan
-    columns["q_value"] = false_discovery_rates(p_values.ravel()).reshape(p_values.shape)
+    columns["q_value"] = false_discovery_rates(p_values)
     edges = is_edge(p_values, columns["q_value"])
     columns["sign"][~edges] = columns["shape"][~edges] = ""
     untestable = untested & (columns["reason"] != FORBIDDEN)
@@ -73,6 +71,7 @@ def build_graph(
         if finding.tests is not None
         for cause in np.flatnonzero(line[design.series])
     ]
+    by_lag = [(design.series[c], effect, how.lag_strengths[c]) for c, effect, how in links]
     n_rows = findings[0].n_rows
     return Graph(
         tests=build_tests(layout, effects, columns),
@@ -82,7 +81,7 @@ def build_graph(
         n_rows=n_rows,
         step=layout.step,
         notes=(*layout.notes, *_data_notes(layout, design, n_rows), *notes),
-        lag_profiles=_lag_profiles(layout, design, links),
+        lag_profiles=build_lag_profiles(layout, range(1, design.lag + 1), by_lag),
         curves=_curves(layout, design, links),
         stages=stages,
     )
@@ -111,21 +110,6 @@ def _spread(layout: Layout, design: Design, findings: Sequence[Finding]) -> dict
         }.items():
             columns[key][line, design.series] = values
     return columns
-
-
-def _lag_profiles(
-    layout: Layout, design: Design, links: list[tuple[int, int, Description]]
-) -> pd.DataFrame:
-    names = np.array(layout.names, dtype=object)
-    causes = names[[design.series[cause] for cause, _, _ in links]]
-    return pd.DataFrame(
-        {
-            "cause": causes.repeat(design.lag),
-            "effect": names[[effect for _, effect, _ in links]].repeat(design.lag),
-            "lag": np.tile(np.arange(1, design.lag + 1), len(links)),
-            "strength": np.ravel([how.lag_strengths[cause] for cause, _, how in links]),
-        }
-    )
 
 
 def _curves(

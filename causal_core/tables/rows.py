@@ -47,6 +47,10 @@ class Layout:
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
+    def most_rows_with_history(self, lag: int) -> int:
+        """An upper bound: every run loses its first row, and some run its first ``lag``."""
+        return max(self.n_rows - lag - (self.n_runs - 1), 0)
+
 
 class Span(NamedTuple):
     """Rows ``start`` up to, but not including, ``stop``."""

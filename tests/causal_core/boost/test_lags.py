@@ -47,3 +47,15 @@ def test_too_few_rows_are_refused_or_warned_of():
     warning = note(discover(one_link(rows=40), 3), "power")
     assert warning.level == "warning"
     assert "No edge does not mean no effect" in warning.text
+
+
+def test_auto_keeps_many_distinct_delays():
+    values = np.random.default_rng(0).normal(size=(15, 2000))
+    for i in range(1, 15):
+        values[i] += np.roll(values[0], 3 + 2 * i)
+    assert edges(discover(values.T)) == {("x1", f"x{i}") for i in range(2, 16)}
+
+
+def test_too_many_lagged_values_are_refused():
+    with pytest.raises(InputError, match="60,000 lagged values"):
+        discover(np.random.default_rng(0).normal(size=(1000, 400)), 200)

@@ -82,3 +82,9 @@ def test_an_exact_delayed_copy():
     graph = discover(frame.assign(b=frame["a"].shift(2)), 3)
     assert edges(graph) == LINK
     assert row(graph)["strength"] == pytest.approx(1, abs=0.01)
+
+
+def test_a_copy_of_one_category_gives_way_to_the_categories():
+    weather = np.random.default_rng(0).choice(["sun", "rain", "snow"], 1500, p=[0.5, 0.3, 0.2])
+    graph = discover(one_link().assign(wet=weather == "rain", weather=weather), 3)
+    assert note(graph, "untestable").text.startswith("wet duplicates weather")

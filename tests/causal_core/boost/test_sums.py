@@ -66,3 +66,33 @@ def test_a_long_panel_of_short_runs():
         edges(discover(one_link(rows=60_000).add(levels, axis=0).assign(run=run), 3, series="run"))
         == LINK
     )
+
+
+@pytest.mark.parametrize(
+    "pattern", [lambda t: 6 * np.exp(-((t / 1500) ** 2)), lambda t: 2 * np.sin(t / 4)]
+)
+def test_a_drift_or_season_that_the_sample_does_not_see(pattern):
+    time = np.arange(60_000) - 30_000
+    frame = one_link(rows=60_000).add(pattern(time) * (np.abs(time) < 6000), axis=0)
+    assert edges(discover(frame, 3)) == LINK
+
+
+@pytest.mark.parametrize("extra", [60, 600])
+def test_the_last_few_rows_lose_their_season_too(extra):
+    time = np.arange(40_960 + extra)
+    hours = 5 * ((time % 24 > 8) & (time % 24 < 17)) + 4 * (time % 168 > 120)
+    assert edges(discover(one_link(rows=len(time)).add(hours, axis=0), 3)) == LINK
+
+
+def test_a_driver_that_is_loud_only_outside_the_sample():
+    rng = np.random.default_rng(0)
+    driver = rng.normal(size=60_000) * np.where(np.abs(np.arange(60_000) - 30_000) < 5000, 300, 1)
+    children = [np.roll(driver, lag) + rng.normal(size=60_000) for lag in (1, 2)]
+    assert edges(discover(np.c_[driver, *children], 3)) == {("x1", "x2"), ("x1", "x3")}
+
+
+def test_a_long_table_with_many_lags():
+    graph = discover(one_link(rows=40_000, lag=50), 60)
+    assert edges(graph) == LINK
+    assert row(graph)["lag"] == 50
+    assert not graph.tests["p_value"].isna().any()

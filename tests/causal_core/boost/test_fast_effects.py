@@ -63,7 +63,7 @@ def test_the_gains_equal_those_of_separate_regressions():
     noise = uniform_noise(rows=800)
     noise[2] += noise[1]
     frame = one_link(rows=800, noise=noise)
-    within = profiled(frame, max_lag=2)[3].within_step
+    within = profiled(frame, max_lag=2)[3].fast_paths
     table = pd.concat({lag: frame.shift(lag) for lag in range(3)}, axis=1).dropna()
 
     def gain(given):
@@ -76,3 +76,13 @@ def test_the_gains_equal_those_of_separate_regressions():
     past = [(lag, name) for lag in (1, 2) for name in "bcde"]
     assert within.lagged[2, 0] == pytest.approx(gain(past), rel=1e-4)
     assert within.lasting[2, 0] == pytest.approx(gain([*past, *((0, n) for n in "bde")]), rel=1e-4)
+
+
+def test_targets_are_still_judged_given_the_other_series():
+    noise = uniform_noise()
+    noise[3:] += noise[2]
+    frame = one_link(rows=3000, noise=noise)
+    graph = discover(frame, 3, same_time=True, targets=["d", "e"])
+    assert [link[:2] for link in links(graph)] == [["c", "d"], ["c", "e"]]
+    assert set(graph.tests["effect"]) == {"d", "e"}
+    assert note(discover(frame, 3, targets=["d"]), "fast effects").series == ("c", "d", "e")

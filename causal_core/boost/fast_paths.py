@@ -17,7 +17,7 @@ _SHARED = 0.1
 
 
 @dataclass(frozen=True)
-class WithinStep:
+class FastPaths:
     """Matrices have a line per effect and a place per cause, and zeros for categorical series.
 
     Attributes:
@@ -35,9 +35,9 @@ class WithinStep:
     lasting: np.ndarray
 
 
-def measure_within_step(
+def measure_fast_paths(
     calm: Calm, lines: Lines, lags: tuple[int, ...], n_series: int
-) -> WithinStep | None:
+) -> FastPaths | None:
     """None where no series shares much with the others, or the rows are too few to tell."""
     single = np.flatnonzero(np.bincount(lines.series)[lines.series] == 1)
     at = np.flatnonzero(calm.rows.has_history(max(lags)))[:8192]
@@ -75,7 +75,7 @@ def measure_within_step(
 
     lasting = _lasting(np.linalg.inv(gram), places + count)
     shares = np.bincount(series, shared * (shared >= _SHARED), n_series)
-    return WithinStep(shares, *map(spread, (correlation, closeness, lagged, lasting)))
+    return FastPaths(shares, *map(spread, (correlation, closeness, lagged, lasting)))
 
 
 def _lasting(precision: np.ndarray, places: np.ndarray) -> np.ndarray:

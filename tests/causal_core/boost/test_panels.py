@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from causal_core import discover
+from tests.causal_core.boost.tables import LINK, edges, note, one_link
+
+
+def panel(runs, length, seed=0, correlation=0.0):
+    """Stretches of one system, far enough apart to be unrelated, each at levels of its own."""
+    rng, rows = np.random.default_rng(seed), runs * (length + 20)
+    noise = np.sqrt(1 - correlation) * rng.normal(size=(5, rows))
+    frame = one_link(noise=noise + np.sqrt(correlation) * rng.normal(size=rows))
+    run, place = np.divmod(np.arange(rows), length + 20)
+    frame += rng.normal(0, 3, (runs, 5))[run]
+    return frame.assign(run=run)[place >= 20].reset_index(drop=True)
+
+
+def add_to_series(frame, pattern):
+    return frame.assign(**{name: frame[name] + pattern for name in "abcde"})
+
+
+def test_short_runs_that_meet_a_season_at_different_phases():
+    frame = panel(40, 60)
+    day = np.tile(np.arange(60), 40) + np.random.default_rng(1).integers(0, 999, 40).repeat(60)
+    graph = discover(add_to_series(frame, 2 * np.sin(2 * np.pi * day / 7)), 3, series="run")
+    assert edges(graph) == LINK
+    assert float(note(graph, "seasons").text.split()[2]) == pytest.approx(7, abs=0.1)
+
+
+def test_long_runs_that_share_a_rough_course():
+    course = np.convolve(np.random.default_rng(1).normal(size=3000), [1, 1, 1], "same")
+    frame = add_to_series(panel(20, 3000), np.tile(course, 20))
+    assert edges(discover(frame, 3, series="run")) == LINK
+
+
+def test_one_long_seasonal_run_among_many_short_ones():
+    time = np.arange(1000)
+    seasonal = add_to_series(panel(1, 1000, 1), 3 * (time % 24 > 12)).assign(run=-1)
+    frame = pd.concat([seasonal, panel(150, 20)], ignore_index=True)
+    assert edges(discover(frame, 3, series="run")) >= LINK
+
+
+@pytest.mark.parametrize("runs", [1500, 4000])
+def test_missing_values_in_short_runs_with_correlated_noise(runs):
+    frame = panel(runs, 12, correlation=0.6)
+    frame["d"] = frame["d"].mask(np.random.default_rng(1).random(len(frame)) < 0.2)
+    assert edges(discover(frame, 1, series="run")) == LINK
+
+
+def test_runs_too_short_for_the_lag_do_not_count_against_a_long_one():
+    frame = one_link(rows=1800).assign(run=np.maximum(np.arange(1800) - 998, 0) // 2)
+    assert edges(discover(frame, 5, series="run")) == LINK
