@@ -28,7 +28,10 @@ class PublishedOptions:
 
 @dataclass(frozen=True)
 class Settings:
-    """What to test and how. ``forbidden`` holds (cause, effect) pairs known not to be links."""
+    """What to test and how. ``forbidden`` holds (cause, effect) pairs known not to be links.
+
+    Stored results are read back through these checks, so a later release may only loosen them.
+    """
 
     max_lag: int | Literal["auto"] = "auto"
     method: MethodName = "boost"

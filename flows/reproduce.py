@@ -7,7 +7,7 @@ from prefect.artifacts import create_image_artifact, create_markdown_artifact
 
 from causal_core.flows.artifacts import as_text, markdown_table
 from causal_core.flows.paper_plan import REPRODUCE_OUT, Plan
-from causal_core.flows.reproduction import Reproduction, run_reproduction
+from causal_core.flows.reproduce_steps import Reproduction, run_reproduction
 from causal_core.tasks.options import CacheOptions
 
 

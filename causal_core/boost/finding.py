@@ -17,6 +17,7 @@ class Finding:
 
     Attributes:
         alone: The strength of its best straight line if no other series is allowed for.
+        stand_in: The series that can take its place in the model, or -1.
         lag_strengths: The strength of each lag in use, by itself.
         source: The source at the main lag, and ``coefficients`` the fit of its columns.
         residual: The first residuals, NaN in rows that were not used.
@@ -26,6 +27,7 @@ class Finding:
     p_value: np.ndarray
     strength: np.ndarray
     alone: np.ndarray
+    stand_in: np.ndarray
     lag: np.ndarray
     shape: np.ndarray
     lag_strengths: np.ndarray
@@ -49,6 +51,7 @@ def blank_finding(n_series: int, n_lags: int, width: int, reason: str = "") -> F
         p_value=np.full(n_series, np.nan),
         strength=np.zeros(n_series),
         alone=np.zeros(n_series),
+        stand_in=np.full(n_series, -1, np.int32),
         lag=np.zeros(n_series, np.int32),
         shape=np.zeros(n_series, np.int8),
         lag_strengths=np.zeros((n_series, n_lags), np.float32),
@@ -62,48 +65,59 @@ def blank_finding(n_series: int, n_lags: int, width: int, reason: str = "") -> F
 
 def describe(model: Model, line: int, n_series: int) -> Finding:
     """Test each cause of a line, and say what its best views show."""
-    fit, own_rss = model.fit, model.own.rss
-    candidates = fit.products.candidates
+    candidates = model.fit.products.candidates
     design = candidates.design
-    found = blank_finding(n_series, len(design.encoding.lags), fit.width)
+    found = blank_finding(n_series, len(design.encoding.lags), model.fit.width)
     views = weigh_causes(model, line, n_series)
-    cause, tested = views.cause, np.unique(views.cause)
-    found.p_value[tested] = views.p_value[tested]
+    best, tested = _BestViews(model, views), np.unique(views.cause)
+    found.p_value[tested], found.stand_in[:] = views.p_value[tested], views.stand_in
     np.maximum.at(found.alone, candidates.series[1 : len(candidates.kept)], model.own.shares[1:])
-
-    # A block is spoken for by its best view: most gain, less the price of its columns and search.
-    noise = fit.rss / fit.freedom
-    merit = views.gains / noise - 2 * views.ranks + 2 * np.log(views.weights + 1e-300)
-    each, last = np.arange(len(merit)), merit.argmax(axis=1)
-    merit, joint = merit[each, last], views.block >= len(candidates.kept)
-    gain = np.maximum(views.gains[each, last] - (views.ranks[each, last] - 1) * noise, 0)
-    gain[joint & (merit < 0)] = 0
-    best = _best_of_each(cause, merit, np.ones(len(merit), bool))
-    found.strength[tested] = np.clip(
-        (np.maximum(gain[best], views.loss[tested]) - model.own.slack) / own_rss, 0, 1
-    )
+    gain = np.maximum(best.gain[best.of_each_cause(views.cause >= 0)], views.loss[tested])
+    found.strength[tested] = np.clip((gain - model.own.slack) / model.own.rss, 0, 1)
 
     lag = design.blocks.lag[views.origin]
-    found.lag[tested] = lag[_best_of_each(cause, merit, lag > 0)]
-    place = cause[lag > 0], np.searchsorted(design.encoding.lags, lag[lag > 0])
-    np.maximum.at(found.lag_strengths, place, np.minimum(gain[lag > 0] / own_rss, 1))
+    found.lag[tested] = lag[best.of_each_cause(lag > 0)]
+    place = views.cause[lag > 0], np.searchsorted(design.encoding.lags, lag[lag > 0])
+    np.maximum.at(found.lag_strengths, place, np.minimum(best.gain[lag > 0] / model.own.rss, 1))
 
-    main = _best_of_each(cause, merit, ~joint & (lag == found.lag[cause]))
+    at_lag = lag == found.lag[views.cause]
+    main = best.of_each_cause(at_lag & ~best.joint)
     found.source[tested] = design.blocks.source[views.origin[main]]
-    found.coefficients[tested] = _coefficients(model, views, main, last[main] + 1)
-    bent = views.gains[main, last[main]] - views.gains[main, 0]
-    curved = (bent > noise * (8 + 3 * last[main])) & (bent > 0.03 * views.gains[main, 0])
-    found.shape[tested[curved]] = NONLINEAR
-    if joint.any():
-        telling = joint & (gain > 0.25 * found.strength[cause] * own_rss)
-        # A product with the cause's other lags is a curve, not a second series.
-        found.shape[cause[telling]] = NONLINEAR
-        telling &= (candidates.series != candidates.partner)[views.block]
-        found.shape[cause[telling]] = JOINT
+    found.coefficients[tested] = _coefficients(model, views, main, best.last[main] + 1, at_lag)
+    found.shape[tested[best.curved[main]]] = NONLINEAR
+    telling = best.joint & (best.gain > 0.25 * found.strength[views.cause] * model.own.rss)
+    # A product with the cause's other lags is a curve, not a second series.
+    found.shape[views.cause[telling]] = NONLINEAR
+    found.shape[views.cause[telling & (candidates.series != candidates.partner)[views.block]]] = (
+        JOINT
+    )
 
     residual = design.targets(np.array([line]))[0] - model.fitted()
     residual = np.where(model.weights > 0, residual, np.nan)[: min(design.n_rows, RESIDUAL_ROWS)]
-    return replace(found, residual=residual.astype(np.float32), n_rows=int(fit.products.n))
+    return replace(found, residual=residual.astype(np.float32), n_rows=int(model.fit.products.n))
+
+
+class _BestViews:
+    """The view that speaks for each block: most gain, less the price of its columns and search."""
+
+    def __init__(self, model: Model, views: Views) -> None:
+        noise = model.fit.rss / model.fit.freedom
+        merits = views.gains / noise - 2 * views.ranks + 2 * np.log(views.weights + 1e-300)
+        self.last = merits.argmax(axis=1)
+        at = np.arange(len(merits)), self.last
+        self._cause, self._merit = views.cause, merits[at]
+        self.joint = views.block >= len(model.fit.products.candidates.kept)
+        self.gain = np.maximum(views.gains[at] - (views.ranks[at] - 1) * noise, 0)
+        self.gain[self.joint & (self._merit < 0)] = 0
+        straight = views.gains[:, 0]
+        self.curved = views.gains[at] - straight > np.maximum(
+            noise * (8 + 3 * self.last), 0.03 * straight
+        )
+
+    def of_each_cause(self, among: np.ndarray) -> np.ndarray:
+        """The block of greatest merit ``among`` each cause's, in order of cause."""
+        order = np.lexsort((-self._merit, ~among, self._cause))
+        return order[np.r_[True, np.diff(self._cause[order]) != 0][: len(order)]]
 
 
 def pool_levels(findings: list[Finding]) -> Finding:
@@ -124,14 +138,13 @@ def pool_levels(findings: list[Finding]) -> Finding:
     )
 
 
-def _best_of_each(cause: np.ndarray, merit: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """The line of greatest merit ``among`` each cause's, in order of cause."""
-    order = np.lexsort((-merit, ~among, cause))
-    return order[np.r_[True, np.diff(cause[order]) != 0][: len(order)]]
+def _coefficients(
+    model: Model, views: Views, lines: np.ndarray, sizes: np.ndarray, at_lag: np.ndarray
+) -> np.ndarray:
+    """The fit of the first ``sizes`` columns of some blocks.
 
-
-def _coefficients(model: Model, views: Views, lines: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The fit of the first ``sizes`` columns of some blocks: the model's own, where it has one."""
+    It is the model's own, unless that lacks the block or shares its lag's work among several.
+    """
     fit = model.fit
     used = np.arange(fit.width) < sizes[:, None]
     grams = views.grams[lines] * used[:, :, None] * used[:, None, :]
@@ -140,4 +153,6 @@ def _coefficients(model: Model, views: Views, lines: np.ndarray, sizes: np.ndarr
     fitted = np.zeros(len(fit.scores))
     fitted[fit.columns] = fit.coefficients()
     fitted = fitted.reshape(-1, fit.width)[views.block[lines]]
-    return np.where(fitted.any(axis=1, keepdims=True), fitted, alone)
+    sharing = np.bincount(views.cause, at_lag & np.isin(views.block, list(fit.terms)))
+    whole = fitted.any(axis=1) & (sharing[views.cause[lines]] == 1)
+    return np.where(whole[:, None], fitted, alone)

@@ -6,7 +6,7 @@ import pandas as pd
 from causal_core.boost.curves import response_curves, signs
 from causal_core.boost.finding import JOINT, Finding
 from causal_core.boost.profile import Profile
-from causal_core.boost.remarks import data_notes, fast_effect_notes, power_notes
+from causal_core.boost.remarks import data_notes, fast_effect_notes, power_notes, twin_notes
 from causal_core.boost.same_time import find_same_time, standardise
 from causal_core.boost.verdicts import WEAK_REASONS, Evidence, judge, rank
 from causal_core.correction import false_discovery_rates
@@ -46,6 +46,7 @@ def merge_findings(
             *layout.notes,
             *data_notes(layout, profile, examined),
             *power_notes(n_rows, int(n_tests), settings.alpha, int(n_edges)),
+            *twin_notes(layout.names, _twins(effects, findings, columns["verdict"])),
             *_fast_effects(layout, profile, examined, n_rows),
         ),
         lag_profiles=build_lag_profiles(
@@ -107,6 +108,18 @@ def _why_untested(
         if finding.reason:
             reasons[line] = f"{names[effect]} {finding.reason}"
     return reasons
+
+
+def _twins(
+    effects: list[int], findings: list[Finding], verdict: np.ndarray
+) -> list[tuple[int, int, int]]:
+    """Each effect, cause and stand-in where the two causes hide each other."""
+    return [
+        (effect, cause, twin)
+        for effect, finding, line in zip(effects, findings, verdict, strict=True)
+        for cause in np.flatnonzero(finding.stand_in >= 0).tolist()
+        if (twin := int(finding.stand_in[cause])) != effect and line[cause] == line[twin] == "none"
+    ]
 
 
 def _residuals(examined: dict[int, Finding]) -> tuple[list[int], np.ndarray]:

@@ -13,6 +13,7 @@ class Profile:
 
     Attributes:
         reasons: Why each untestable series is so.
+        steady: The series that change too seldom to be tested as effects.
         steps: The sample's rows at which a level shifts.
         fast_paths: How series move together within a step, if they clearly do.
         shortlists: One for each line of a long table; none for a short one.
@@ -20,6 +21,7 @@ class Profile:
 
     encoding: Encoding
     reasons: dict[int, str]
+    steady: list[int]
     steps: list[int]
     fast_paths: FastPaths | None
     shortlists: tuple[Shortlist, ...] = ()

@@ -24,9 +24,10 @@ def data_notes(layout: Layout, profile: Profile, findings: dict[int, Finding]) -
     for series, reason in sorted((reasons | profile.reasons).items()):
         by_reason.setdefault(reason, []).append(names[series])
     for reason, group in by_reason.items():
+        role = "" if reason in profile.reasons.values() else " as an effect"
         subject = group[0] if len(group) == 1 else f"Each of {list_names(group)}"
         yield Note(
-            "untestable", f"{subject} {reason}, and was not tested.", tuple(group), "warning"
+            "untestable", f"{subject} {reason}, and was not tested{role}.", tuple(group), "warning"
         )
     if encoding.searched:
         lags = list_names([str(lag) for lag in encoding.lags], 20)
@@ -81,6 +82,19 @@ def power_notes(n_rows: int, n_tests: int, alpha: float, n_edges: int) -> Iterat
         yield Note("power", text)
 
 
+def twin_notes(names: tuple[str, ...], twins: list[tuple[int, int, int]]) -> Iterator[Note]:
+    """``twins`` holds an effect, and two causes of which either would explain it."""
+    if twins:
+        cases = [f"{' or '.join(sorted((names[a], names[b])))} on {names[e]}" for e, a, b in twins]
+        yield Note(
+            "twins",
+            f"There is an effect of {list_names(sorted(cases), 6)}, but the two causes are too "
+            "alike to tell which, so neither is an edge. Leave one out, or forbid its link.",
+            tuple(sorted({names[i] for twin in twins for i in twin})),
+            "warning",
+        )
+
+
 def fast_effect_notes(names: list[str], correlation: np.ndarray, n_rows: int) -> Iterator[Note]:
     """``correlation`` is that of the residuals of the series named."""
     strong = np.abs(correlation) > max(0.3, 5.5 / np.sqrt(max(n_rows, 1)))
@@ -117,7 +131,9 @@ def _clock_notes(layout: Layout, profile: Profile) -> Iterator[Note]:
     if clock.frequencies:
         step = layout.step
         periods = sorted((1 / frequency for frequency in clock.frequencies), reverse=True)
-        sizes = list_names([f"{period * (step.count if step else 1):.4g}" for period in periods], 6)
+        sizes = list_names(
+            [_rounded(period * (step.count if step else 1)) for period in periods], 6
+        )
         unit = f"{step.unit}s" if step else "rows"
         yield Note("seasons", f"Seasons of {sizes} {unit} were taken out of every series.")
     if clock.period:
@@ -129,3 +145,7 @@ def _clock_notes(layout: Layout, profile: Profile) -> Iterator[Note]:
         rows = list_names([f"{step + 1:,}" for step in profile.steps], 6)
         where = "" if profile.shortlists else f", at row {rows} in time order"
         yield Note("level shifts", f"Level shifts were taken out of every series{where}.")
+
+
+def _rounded(number: float) -> str:
+    return f"{number:.3g}" if number < 100 else f"{number:,.0f}"

@@ -13,6 +13,8 @@ from causal_core.boost.sources import CHANGE
 
 _JOINT_WEIGHT = 0.2
 _LONG_MEMORY = 0.7
+_CLEAR = 50.0
+_ALIKE = 0.9
 _WORTH_CHECKING = 0.15
 
 
@@ -24,24 +26,25 @@ class Views:
         block: Its number among the candidates. A joint block comes once for each of its series.
         origin: The design's block behind it: for a joint one, the cause's half.
         weights: Each view's prior weight.
-        statistics: Each view's chi-square statistic, on ``ranks`` degrees of freedom.
+        ranks: Its degrees of freedom.
         gains: What each view takes off the residual sum of squares.
         grams: The block's cross-products, and ``scores`` its products with the residual.
         p_value: By series.
         loss: By series, how much the residual sum of squares grows without it.
+        stand_in: By series, the one that took its place in the fit without it, or -1.
     """
 
     cause: np.ndarray
     block: np.ndarray
     origin: np.ndarray
     weights: np.ndarray
-    statistics: np.ndarray
     ranks: np.ndarray
     gains: np.ndarray
     grams: np.ndarray
     scores: np.ndarray
     p_value: np.ndarray
     loss: np.ndarray
+    stand_in: np.ndarray
 
 
 def weigh_causes(model: Model, line: int, n_series: int) -> Views:
@@ -50,41 +53,53 @@ def weigh_causes(model: Model, line: int, n_series: int) -> Views:
     A view's statistic is the smaller of the classical and the heteroskedasticity-robust one, so
     the dear robust one is needed only where the classical p-value is small.
     """
-    full = model.fit
-    candidates = full.products.candidates
+    full, candidates = model.fit, model.fit.products.candidates
     effect = candidates.design.encoding.lines.series[line]
     cause, block, origin = _blocks_by_cause(candidates, effect)
-    chosen = list(full.terms)
-    in_fit = {*candidates.series[chosen].tolist(), *candidates.partner[chosen].tolist()}
-    fits = [(_without(model, c), cause == c) for c in sorted(in_fit - {-1, effect})]
-    fits.append((full, ~np.isin(cause, list(in_fit))))
-
-    grams, scores = full.grams[block], full.scores.reshape(-1, full.width)[block]
-    loss = np.zeros(n_series)
-    for fit, own in fits[:-1]:
+    fits, loss, stand_in = _fits_without(model, cause, n_series)
+    shape = len(block), full.width
+    grams, scores, statistics = np.empty((*shape, full.width)), np.empty(shape), np.empty(shape)
+    for fit, own in fits:
         grams[own], scores[own] = (
             fit.grams[block[own]],
             fit.scores.reshape(-1, fit.width)[block[own]],
         )
-        loss[cause[own]] = fit.rss - full.rss
     gains, ranks = view_gains(grams, scores, full.tolerance)
-    statistics = np.empty_like(gains)
     for fit, own in fits:
         statistics[own] = fit.evidence(gains[own], ranks[own])
-    weights = _prior_weights(candidates, block)
-    caution = _persistence_factor(model, line, origin)[:, None]
-    promising = combine(statistics / caution, ranks, weights, cause, n_series) < _WORTH_CHECKING
+    weights, caution = _prior_weights(candidates, block), _persistence_factor(model, line, origin)
+
+    def p_values() -> np.ndarray:
+        return combine(statistics / caution[:, None], ranks, weights, cause, n_series)
+
+    promising = p_values() < _WORTH_CHECKING
     for fit, own in fits:
-        at = np.flatnonzero(own & promising[cause])
-        if len(at):
-            robust = _robust_grams(model, fit, block[at], grams[at])
-            robust = view_gains(robust, scores[at], fit.tolerance * fit.rss / fit.freedom * 1e-3)[0]
-            statistics[at] = np.minimum(statistics[at], robust)
-    statistics /= caution
-    p_value = combine(statistics, ranks, weights, cause, n_series)
+        if len(at := np.flatnonzero(own & promising[cause])):
+            variance = _robust_grams(model, fit, block[at], grams[at])
+            robust = view_gains(variance, scores[at], 1e-3 * fit.tolerance * fit.rss / fit.freedom)
+            statistics[at] = np.minimum(statistics[at], robust[0])
     return Views(
-        cause, block, origin, weights, statistics, ranks, gains, grams, scores, p_value, loss
+        cause, block, origin, weights, ranks, gains, grams, scores, p_values(), loss, stand_in
     )
+
+
+def _fits_without(
+    model: Model, cause: np.ndarray, n_series: int
+) -> tuple[list[tuple[Fit, np.ndarray]], np.ndarray, np.ndarray]:
+    """Each fit with the lines of `Views` that it judges; then ``loss`` and ``stand_in``."""
+    full, candidates = model.fit, model.fit.products.candidates
+    chosen = list(full.terms)
+    in_fit = np.intersect1d(cause, [candidates.series[chosen], candidates.partner[chosen]])
+    fits, loss, stand_in = (
+        [(full, ~np.isin(cause, in_fit))],
+        np.zeros(n_series),
+        np.full(n_series, -1),
+    )
+    for series in in_fit.tolist():
+        fit, stand_in[series] = _without(model, series)
+        loss[series] = fit.rss - full.rss
+        fits.append((fit, cause == series))
+    return fits, loss, stand_in
 
 
 def combine(
@@ -108,11 +123,22 @@ def _blocks_by_cause(candidates: Candidates, effect: int) -> tuple[np.ndarray, .
     return cause[wanted], block[wanted], origin[wanted]
 
 
-def _without(model: Model, cause: int) -> Fit:
-    """The fit less the cause's blocks, boosted again so that other series can stand in."""
-    products = model.fit.products
-    others = ~products.candidates.holding(cause)
-    return boost(Fit(products, {b: n for b, n in model.fit.terms.items() if others[b]}), others)
+def _without(model: Model, cause: int) -> tuple[Fit, int]:
+    """The fit less the cause's blocks, boosted again so that other series can stand in.
+
+    With it comes the near twin that took the place of a cause that was clearly needed, or -1.
+    """
+    full, candidates = model.fit, model.fit.products.candidates
+    others = ~candidates.holding(cause)
+    fit = Fit(full.products, {block: size for block, size in full.terms.items() if others[block]})
+    missed, count = full.freedom * np.log(fit.rss / full.rss) > _CLEAR, len(fit.terms)
+    added = list(boost(fit, others).terms)[count:]
+    if not (missed and added):
+        return fit, -1
+    sizes = full.products.grams[:, 0, 0]
+    cross = full.products.cross(np.array([added[0] * full.width]))[0, :: full.width]
+    alike = (cross**2 > _ALIKE * sizes * sizes[added[0]]) & ~others
+    return fit, int(candidates.series[added[0]]) if alike.any() else -1
 
 
 def _prior_weights(candidates: Candidates, block: np.ndarray) -> np.ndarray:

@@ -3,12 +3,13 @@
 import numpy as np
 
 from causal_core.boost.lines import Lines
-from causal_core.boost.own_past import autoregress
+from causal_core.boost.own_past import autoregress, carry_forward
 from causal_core.notes import list_names
 from causal_core.tables.rows import Layout, Rows
 
 FEWEST_VALUES = 15
-_COLLINEAR = 1e-4
+_COLLINEAR = 1.5e-3
+_FEWEST_CHANGES = 8
 _DETERMINISTIC = 1e-13
 
 
@@ -52,6 +53,13 @@ def find_redundant(
             reasons[int(left[i])] = f"{verb} {list_names([layout.names[j] for j in others])}"
     redundant = np.bincount(lines.series[list(reasons)], minlength=len(sizes)) == sizes
     return {int(lines.series[i]): why for i, why in reasons.items() if redundant[lines.series[i]]}
+
+
+def find_steady(sample: Rows) -> list[int]:
+    """Series that change too seldom to tell what changes them. They may still be causes."""
+    changed = np.abs(np.diff(carry_forward(sample.values), axis=1)) > 0
+    counts = (changed & sample.has_history(1)[1:]).sum(axis=1)
+    return np.flatnonzero(counts < _FEWEST_CHANGES).tolist()
 
 
 def _repeats(values: np.ndarray, sample: Rows) -> bool:

@@ -16,7 +16,7 @@ from causal_core.boost.lags import choose_lags, lags_to_search
 from causal_core.boost.lines import plan_lines
 from causal_core.boost.merging import merge_findings
 from causal_core.boost.profile import Profile
-from causal_core.boost.screening import FEWEST_VALUES, find_empty, find_redundant
+from causal_core.boost.screening import FEWEST_VALUES, find_empty, find_redundant, find_steady
 from causal_core.boost.search import Model, fit_all, fit_own_past, search
 from causal_core.boost.sums import SumPlan, shortlist
 from causal_core.errors import InputError
@@ -102,6 +102,8 @@ class Boost(Method[Profile, Finding]):
             reason = profile.reasons.get(effect, "")
             if lines and not self._has_rows(design, lines[0]):
                 reason = "has too few values with enough history"
+            elif lines and effect in profile.steady:
+                reason = "changes too seldom to tell what changes it"
             if reason:
                 size = len(self.layout.columns), len(profile.encoding.lags), design.blocks.width
                 return blank_finding(*size, reason)
@@ -139,7 +141,11 @@ class Boost(Method[Profile, Finding]):
             lags = choose_lags(calm, searched)
         within = measure_fast_paths(calm, lines, lags, len(layout.columns))
         profile = Profile(
-            replace(encoding, lags=lags, searched=searched), reasons, calm.steps, within
+            replace(encoding, lags=lags, searched=searched),
+            reasons,
+            find_steady(sample),
+            calm.steps,
+            within,
         )
         if not self._is_long:
             return profile

@@ -20,7 +20,7 @@ WEAK_REASONS = (
 )
 _NEGLIGIBLE = 5e-4
 _MINOR = 0.1
-_CLOSE = 0.3
+_CLOSE = 0.4
 _ALONE = 0.25
 
 
@@ -120,6 +120,9 @@ def _background(evidence: Evidence) -> float:
     within, tested = evidence.fast_paths, ~np.isnan(evidence.p_value)
     if within is None or tested.sum() < 56 or np.median(within.shared) == 0:
         return 0.0
-    if np.median(evidence.p_value[tested]) > 0.35:
+    # Real links leave the p-values of the other pairs uniform. A background does not.
+    rest = evidence.p_value[evidence.p_value > 0.002]
+    lifted = (rest < 0.25).sum() > 0.25 * len(rest) + 2.5 * np.sqrt(0.1875 * len(rest))
+    if not lifted and len(rest) > 0.4 * tested.sum():
         return 0.0
     return min(10 * float(np.median(evidence.strength[tested])), 0.02)

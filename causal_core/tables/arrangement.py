@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from causal_core.errors import InputError
-from causal_core.tables.clock import Clock, Spacing, find_clock
+from causal_core.tables.cadence import Cadence, Spacing, find_cadence
 from causal_core.tables.labels import number_labels
 from causal_core.tables.pieces import Piece, Scan, Segments
 from causal_core.tables.plan import Plan
@@ -18,7 +18,7 @@ from causal_core.tables.rows import Rows, Span
 
 # The steps that each segment of a piece spans, and the piece's gaps.
 Extents = tuple[np.ndarray, int]
-Measure = Callable[[Clock, list[int]], Sequence[Extents]]
+Measure = Callable[[Cadence, list[int]], Sequence[Extents]]
 _PER_SEGMENT = ("piece", "start", "count", "run", "tick")
 
 
@@ -38,7 +38,7 @@ class Arrangement:
     count: np.ndarray
     run: np.ndarray
     tick: np.ndarray
-    clock: Clock
+    cadence: Cadence
     time_name: str
     steady: tuple[bool, ...]
     gaps: int
@@ -75,7 +75,9 @@ class Arrangement:
         own = np.flatnonzero(self.piece == number)
         own = own[np.argsort(self.start[own])]
         steady = self.steady[number]
-        tick = np.arange(len(piece)) if steady else piece.count_steps(self.clock, self.time_name)[0]
+        tick = (
+            np.arange(len(piece)) if steady else piece.count_steps(self.cadence, self.time_name)[0]
+        )
         shift = self.tick[own] - tick[self.start[own]]
         if shift.any():
             tick += np.repeat(shift, self.count[own])
@@ -111,8 +113,8 @@ def _stretches(starts: np.ndarray, counts: np.ndarray) -> slice | np.ndarray:
     return np.arange(counts.sum()) + np.repeat(shifts, counts)
 
 
-def measure_piece(piece: Piece, clock: Clock, time_name: str) -> Extents:
-    steps, gaps = piece.count_steps(clock, time_name)
+def measure_piece(piece: Piece, cadence: Cadence, time_name: str) -> Extents:
+    steps, gaps = piece.count_steps(cadence, time_name)
     starts, counts = piece.segments.starts, piece.segments.counts
     return steps.take(starts + counts - 1, mode="clip") - steps.take(starts, mode="clip"), gaps
 
@@ -133,14 +135,14 @@ def arrange(plan: Plan, scans: Sequence[Scan], measure: Measure) -> Arrangement:
     if (after <= before).any():
         raise Overlap
     time_name = plan.time_name
-    clock = _clock(plan, scans, before, after)
-    if (short := (joins := clock.steps(before, after)) < 1).any():
-        raise clock.too_close(time_name, before[short][0], after[short][0])
+    cadence = _clock(plan, scans, before, after)
+    if (short := (joins := cadence.steps(before, after)) < 1).any():
+        raise cadence.too_close(time_name, before[short][0], after[short][0])
 
-    steady = tuple(clock.is_steady(scan.spacing) for scan in scans)
+    steady = tuple(cadence.is_steady(scan.spacing) for scan in scans)
     extents = [(part.counts - 1, 0) for part in parts]
     if unsteady := [at for at, scan in enumerate(scans) if not steady[at] and _has_rows(scan)]:
-        for at, measured in zip(unsteady, measure(clock, unsteady), strict=True):
+        for at, measured in zip(unsteady, measure(cadence, unsteady), strict=True):
             extents[at] = measured
     extent = np.concatenate([spans for spans, _ in extents])[order]
     run = np.cumsum(opens) - 1
@@ -153,8 +155,8 @@ def arrange(plan: Plan, scans: Sequence[Scan], measure: Measure) -> Arrangement:
         start=np.concatenate([part.starts for part in parts])[order],
         count=count[order],
         run=run,
-        tick=moved + (clock.steps(origin, first[opens]) - moved[opens])[run],
-        clock=clock,
+        tick=moved + (cadence.steps(origin, first[opens]) - moved[opens])[run],
+        cadence=cadence,
         time_name=time_name,
         steady=steady,
         gaps=int(sum(gaps for _, gaps in extents) + np.count_nonzero(joins > 1)),
@@ -181,10 +183,10 @@ def _times(parts: list[Segments], run: np.ndarray, timed: bool) -> tuple[np.ndar
     return first + offset, last + offset
 
 
-def _clock(plan: Plan, scans: Sequence[Scan], before: np.ndarray, after: np.ndarray) -> Clock:
+def _clock(plan: Plan, scans: Sequence[Scan], before: np.ndarray, after: np.ndarray) -> Cadence:
     time, resample = plan.roles.time, plan.options.resample
     if time is None:
-        return Clock()
+        return Cadence()
     spacing = Spacing.merge([Spacing.between(before, after), *(scan.spacing for scan in scans)])
     size = Interval.parse(resample, time).size if resample else None
-    return find_clock(time.name, spacing, time.seconds, size)
+    return find_cadence(time.name, spacing, time.seconds, size)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from causal_core.errors import InputError
-from causal_core.tables.clock import DAY, filled_share
+from causal_core.tables.cadence import DAY, filled_share
 from causal_core.tables.frames import as_text
 from causal_core.tables.numbers import NO_NUMBER
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from causal_core.notes import Note, list_names
 from causal_core.tables.arrangement import Arrangement
-from causal_core.tables.clock import show_time
+from causal_core.tables.cadence import show_time
 from causal_core.tables.labels import sorted_levels
 from causal_core.tables.pieces import Changes, Scan
 from causal_core.tables.plan import MOST_LEVELS, Plan, too_many_levels
@@ -52,7 +52,7 @@ def make_layout(plan: Plan, scans: Sequence[Scan], placed: Arrangement) -> Layou
         *_value_notes(plan, changes),
         *_sentinel_notes(plan, tails),
     )
-    return Layout(columns, placed.n_rows, int(placed.run[-1]) + 1, placed.clock.step, notes)
+    return Layout(columns, placed.n_rows, int(placed.run[-1]) + 1, placed.cadence.step, notes)
 
 
 def _count(number: int, thing: str) -> str:
@@ -65,7 +65,7 @@ def _time_notes(plan: Plan, placed: Arrangement, changes: list[Changes]) -> Iter
         yield Note("time", text)
         return
     start, end = map(show_time, placed.period)
-    step = placed.clock.describe()
+    step = placed.cadence.describe()
     yield Note("time", f"Time is {placed.time_name!r}: steps of {step}, from {start} to {end}.")
     if plan.options.resample:
         rows = _count(sum(part.source_rows for part in changes), "row")
@@ -76,8 +76,8 @@ def _time_notes(plan: Plan, placed: Arrangement, changes: list[Changes]) -> Iter
         mixed = any(part.rising for part in changes) or (moves > 0).any()
         state = "out of time order" if mixed else "newest first"
         yield Note("order", f"The rows were {state}, and were put oldest first.")
-    if placed.clock.holidays:
-        days = _count(placed.clock.holidays, "absent working day")
+    if placed.cadence.holidays:
+        days = _count(placed.cadence.holidays, "absent working day")
         yield Note("holidays", f"Taken as holidays, which lags pass over like weekends: {days}.")
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from causal_core.tables.clock import Clock, Spacing, elapsed
+from causal_core.tables.cadence import Cadence, Spacing, elapsed
 from causal_core.tables.frames import as_floats, bad_cell
 from causal_core.tables.labels import level_codes, run_codes
 from causal_core.tables.numbers import read_numbers
@@ -89,15 +89,15 @@ class Piece:
         ends = self._run_ends()
         return np.delete(between_rows, ends) if len(ends) else between_rows
 
-    def count_steps(self, clock: Clock, time_name: str) -> tuple[np.ndarray, int]:
+    def count_steps(self, cadence: Cadence, time_name: str) -> tuple[np.ndarray, int]:
         """Steps from the piece's first row, with one from each run to the next; and the gaps."""
         if self.times is None:
             return np.arange(len(self)), 0
-        steps = clock.steps(self.times[:-1], self.times[1:])
+        steps = cadence.steps(self.times[:-1], self.times[1:])
         steps[self._run_ends()] = 1
         if (steps < 1).any():
             at = int(np.argmax(steps < 1))
-            raise clock.too_close(time_name, self.times[at], self.times[at + 1])
+            raise cadence.too_close(time_name, self.times[at], self.times[at + 1])
         return np.concatenate([[0], np.cumsum(steps)])[: len(self)], int(
             np.count_nonzero(steps > 1)
         )

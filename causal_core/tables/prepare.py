@@ -25,9 +25,6 @@ from causal_core.tables.resampling import Interval, average
 from causal_core.tables.roles import find_roles
 from causal_core.tables.rows import Layout, Rows
 
-VERSION = 2
-"""Raised whenever the same table comes to be read differently, which retires what is cached."""
-
 
 @dataclass(frozen=True)
 class Survey:
@@ -70,7 +67,7 @@ def prepare(data: Any, options: TableOptions, notes: tuple[Note, ...] = ()) -> t
     if time and options.resample and len(piece):
         piece = _resampled(piece, plan, Interval.parse(options.resample, time))
         scan = piece.scan(time_name)
-    placed = arrange(plan, [scan], lambda clock, _: [measure_piece(piece, clock, time_name)])
+    placed = arrange(plan, [scan], lambda cadence, _: [measure_piece(piece, cadence, time_name)])
     return make_layout(plan, [scan], placed), placed.place(piece, 0)
 
 

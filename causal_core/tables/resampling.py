@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_core.errors import InputError
-from causal_core.tables.clock import DAY, SECONDS_IN
+from causal_core.tables.cadence import DAY, SECONDS_IN
 from causal_core.tables.times import TimeReading
 
 _UNITS = {

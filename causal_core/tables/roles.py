@@ -8,7 +8,7 @@ import pandas as pd
 
 from causal_core.errors import InputError
 from causal_core.notes import Note
-from causal_core.tables.clock import DAY, show_time
+from causal_core.tables.cadence import DAY, show_time
 from causal_core.tables.frames import INDEX, is_number
 from causal_core.tables.labels import could_label
 from causal_core.tables.names import find_name, is_unnamed, match_name, switched_off, words

@@ -14,7 +14,7 @@ import pandas as pd
 
 from causal_core.errors import InputError
 from causal_core.tables import dates
-from causal_core.tables.clock import YEAR, elapsed, filled_share, name_step
+from causal_core.tables.cadence import YEAR, elapsed, filled_share, name_step
 from causal_core.tables.frames import INDEX, as_floats, as_text, is_number
 from causal_core.tables.labels import could_label
 from causal_core.tables.names import find_name, is_unnamed, match_name, switched_off

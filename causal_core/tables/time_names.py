@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from causal_core.tables.clock import SECONDS_IN
+from causal_core.tables.cadence import SECONDS_IN
 from causal_core.tables.names import words
 
 _SHORT_UNITS = {

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from causal_core.tables.clock import DAY, YEAR
+from causal_core.tables.cadence import DAY, YEAR
 from causal_core.tables.frames import as_floats
 from causal_core.tables.names import words
 from causal_core.tables.time_names import kind_of, unit_of

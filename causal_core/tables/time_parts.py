@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from causal_core.tables import dates
-from causal_core.tables.clock import DAY, YEAR, elapsed
+from causal_core.tables.cadence import DAY, YEAR, elapsed
 from causal_core.tables.frames import is_number
 from causal_core.tables.time_names import names_part
 from causal_core.tables.time_numbers import known_numbers

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from causal_core.tables import dates
-from causal_core.tables.clock import DAY, SECONDS_IN
+from causal_core.tables.cadence import DAY, SECONDS_IN
 from causal_core.tables.frames import as_floats, as_text, bad_cell, is_number
 from causal_core.tables.numbers import Spelling, read_numbers
 

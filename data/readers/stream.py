@@ -9,7 +9,7 @@ from causal_core.data.readers.files import Table, unlike_columns
 from causal_core.data.readers.parts import changed
 from causal_core.errors import InputError
 from causal_core.tables.arrangement import Arrangement, Extents, arrange, measure_piece
-from causal_core.tables.clock import Clock
+from causal_core.tables.cadence import Cadence
 from causal_core.tables.frames import BadCell, plain_frame
 from causal_core.tables.layouts import make_layout, revise
 from causal_core.tables.numbers import Spellings, with_numbers
@@ -43,9 +43,9 @@ class Stream:
         except InputError as error:
             return error
 
-    def measure(self, clock: Clock, number: int) -> Extents | InputError:
+    def measure(self, cadence: Cadence, number: int) -> Extents | InputError:
         try:
-            return measure_piece(self.piece(number), clock, self.plan.time_name)
+            return measure_piece(self.piece(number), cadence, self.plan.time_name)
         except InputError as error:
             return error
 
@@ -64,8 +64,8 @@ def lay_out(stream: Stream, map_fn: MapFn) -> tuple[Stream, Arrangement, Layout]
             break
         stream = replace(stream, plan=revised)
 
-    def measure(clock: Clock, numbers: list[int]) -> list[Extents]:
-        extents = list(map_fn(partial(stream.measure, clock), numbers))
+    def measure(cadence: Cadence, numbers: list[int]) -> list[Extents]:
+        extents = list(map_fn(partial(stream.measure, cadence), numbers))
         for found in extents:
             if isinstance(found, InputError):
                 raise found

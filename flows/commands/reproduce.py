@@ -33,7 +33,7 @@ def command(
     plan = Plan(full, seeds, cast(tuple[Part, ...], parts), tuple(rows or ()), retime)
     kept = CacheOptions(cache, cache_size)
 
-    from causal_core.flows.reproduction import check_request, run_reproduction
+    from causal_core.flows.reproduce_steps import check_request, run_reproduction
 
     if direct:
         print(run_reproduction(out, plan, workers, kept))

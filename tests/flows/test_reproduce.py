@@ -6,7 +6,7 @@ from causal_core.data.paper_plots import timing_plot
 from causal_core.data.paper_tables import published_seconds, timing_table
 from causal_core.flows.paper_plan import Plan
 from causal_core.flows.reproduce import reproduce
-from causal_core.flows.reproduction import run_reproduction
+from causal_core.flows.reproduce_steps import run_reproduction
 from causal_core.tasks.options import CacheOptions
 
 PNG = b"\x89PNG"

@@ -77,6 +77,8 @@ def test_a_curved_response_to_a_seasonal_series_keeps_its_shape():
     assert tuple(row(graph)[["lag", "shape", "sign"]]) == (2, "nonlinear", "mixed")
     lowest = graph.curves.loc[graph.curves["response"].idxmin()]
     assert lowest["x"] == pytest.approx(16, abs=1.5)
+    truth = 0.2 * (graph.curves["x"] - 16) ** 2
+    assert (graph.curves["response"] - truth).std() < 0.2 * truth.std()
 
 
 @pytest.mark.parametrize("through", ["changes", "level"])

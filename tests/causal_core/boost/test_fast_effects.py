@@ -86,3 +86,12 @@ def test_targets_are_still_judged_given_the_other_series():
     assert [link[:2] for link in links(graph)] == [["c", "d"], ["c", "e"]]
     assert set(graph.tests["effect"]) == {"d", "e"}
     assert note(discover(frame, 3, targets=["d"]), "fast effects").series == ("c", "d", "e")
+
+
+def test_shared_noise_alone_weakens_no_true_link():
+    rng = np.random.default_rng(0)
+    values = 0.4 * rng.normal(size=(3000, 8)) + 0.9 * rng.normal(size=(3000, 1))
+    for step in range(1, 3000):
+        values[step] += 0.3 * np.roll(values[step - 1], 1) - 0.25 * np.roll(values[step - 1], 3)
+    truth = {(f"x{(i - k) % 8 + 1}", f"x{i + 1}") for i in range(8) for k in (1, 3)}
+    assert edges(discover(values, 3)) == truth

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from causal_core.boost.fit import view_gains
 from causal_core.boost.kernels import absorb, block_grams, dot_columns
+from causal_core.boost.level_shifts import _best_step
 from causal_core.boost.own_past import fill_from_past
 from causal_core.boost.sources import _expand, _plan_number
-from causal_core.boost.level_shifts import _best_step
 from causal_core.boost.weights import recent_level
 
 quick = settings(derandomize=True, deadline=None, max_examples=30)

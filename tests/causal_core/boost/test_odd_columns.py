@@ -13,7 +13,7 @@ TIME = np.arange(1500)
     [
         (lambda f: 7.0, "odd is constant"),
         (lambda f: np.nan, "odd has too few values"),
-        (lambda f: (f["a"] * 1.8 + 32).round(3), "odd duplicates a"),
+        (lambda f: (f["a"] * 1.8 + 32).round(1), "odd duplicates a"),
         (lambda f: f["a"] - 2 * f["c"], "odd is a linear combination of a and c"),
         (lambda f: np.sin(TIME / 5), "odd is deterministic"),
         (lambda f: TIME**2 / 7, "odd is deterministic"),
@@ -88,3 +88,17 @@ def test_a_copy_of_one_category_gives_way_to_the_categories():
     weather = np.random.default_rng(0).choice(["sun", "rain", "snow"], 1500, p=[0.5, 0.3, 0.2])
     graph = discover(one_link().assign(wet=weather == "rain", weather=weather), 3)
     assert note(graph, "untestable").text.startswith("wet duplicates weather")
+
+
+def test_two_causes_too_alike_to_tell_apart_are_named():
+    frame = one_link(rows=600)
+    graph = discover(frame.assign(c=frame["a"] + frame["c"] / 15), 3)
+    assert not edges(graph)
+    assert "a or c on b" in note(graph, "twins").text
+
+
+def test_a_series_that_seldom_changes_is_tested_only_as_a_cause():
+    graph = discover(one_link().assign(regime=np.digitize(TIME, [200, 900]) % 2), 3)
+    assert (graph.tests.query("effect == 'regime'")["verdict"] == "untestable").all()
+    assert graph.tests.query("cause == 'regime'")["p_value"].notna().all()
+    assert "not tested as an effect" in note(graph, "untestable").text

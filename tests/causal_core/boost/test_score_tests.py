@@ -24,7 +24,7 @@ def test_a_linear_view_is_the_lesser_of_the_textbook_and_the_robust_test():
     textbook = -595.5 * np.log(1 - share)
     robust = (target @ cause) ** 2 / (target**2 @ cause**2) * 597 / 599
     assert views.p_value[0] < 0.15
-    assert views.statistics[0, 0] == pytest.approx(min(textbook, robust), rel=2e-3)
+    assert stats.chi2.isf(views.p_value[0], 1) == pytest.approx(min(textbook, robust), rel=2e-3)
 
 
 def test_the_combination_of_equal_p_values_is_that_p_value():

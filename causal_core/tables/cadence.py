@@ -127,7 +127,7 @@ def filled_share(times: np.ndarray) -> float:
 
 
 @dataclass(frozen=True)
-class Clock:
+class Cadence:
     """Counts steps. On a working-day calendar, ``ticks`` numbers each of ``days``."""
 
     size: float = 1.0
@@ -174,24 +174,26 @@ def remedy(size: float, unit: float | None) -> str:
     )
 
 
-def find_clock(name: str, spacing: Spacing, unit: float | None, size: float | None) -> Clock:
-    """The clock of column ``name``, whose unit is ``unit`` seconds; ``size`` is a known step."""
+def find_cadence(name: str, spacing: Spacing, unit: float | None, size: float | None) -> Cadence:
+    """The cadence of column ``name``, whose unit is ``unit`` seconds; ``size`` is a known step."""
     if not len(spacing.sizes):
-        return Clock()
+        return Cadence()
     typical = size or spacing.typical()
     varies = np.count_nonzero(np.abs(spacing.sizes / typical - 1) < 0.45) > 1
     if unit is None:
-        clock = Clock(typical, None if typical == 1 else TimeStep(_rounded(typical), "time unit"))
+        cadence = Cadence(
+            typical, None if typical == 1 else TimeStep(_rounded(typical), "time unit")
+        )
     else:
         step = name_step(typical * unit, 0.02 if varies else 1e-3)
         whole = step.count == int(step.count) and step.count < 100
-        clock = Clock(step.count * SECONDS_IN[step.unit] / unit if whole else typical, step)
+        cadence = Cadence(step.count * SECONDS_IN[step.unit] / unit if whole else typical, step)
     if size is None and not spacing.is_regular(typical):
         advice = remedy(spacing.quantile(0.95), unit)
         raise InputError(f"The times in {name!r} are irregular, so lags have no length; {advice}.")
-    if clock.step == TimeStep(1, "day") and len(spacing.days) >= 10:
-        return _working_days(spacing.days) or clock
-    return clock
+    if cadence.step == TimeStep(1, "day") and len(spacing.days) >= 10:
+        return _working_days(spacing.days) or cadence
+    return cadence
 
 
 def name_step(seconds: float, tolerance: float) -> TimeStep:
@@ -210,7 +212,7 @@ def _rounded(count: float) -> float:
     return float(f"{count:.3g}")
 
 
-def _working_days(days: np.ndarray) -> Clock | None:
+def _working_days(days: np.ndarray) -> Cadence | None:
     """The calendar that skips weekends and holidays, if some days of the week are hardly seen."""
     seen = np.bincount((days.view(np.int64) + 3) % 7, minlength=7)
     working = seen > seen.max() / 10
@@ -221,4 +223,4 @@ def _working_days(days: np.ndarray) -> Clock | None:
     if holidays.sum() > max(_HOLIDAY_SHARE * len(days), _LONGEST_HOLIDAY):
         holidays[:] = 0
     ticks = np.concatenate([[0], np.cumsum(1 + absent - holidays)])
-    return Clock(DAY, TimeStep(1, "working day"), days, ticks, int(holidays.sum()))
+    return Cadence(DAY, TimeStep(1, "working day"), days, ticks, int(holidays.sum()))
