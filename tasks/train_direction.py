@@ -35,6 +35,7 @@ class Draw:
     start: int
     stop: int
     seed: int
+    survey_share: float
     generator: str
 
 
@@ -49,9 +50,10 @@ class Measured:
 
 
 def measure_pairs(plan: TrainingPlan, own: list[Batch], store: Store, engine: Engine) -> Measured:
-    total, generator = plan.recipe().pairs, code_digest("causal_core.data.synthetic")
+    recipe, generator = plan.recipe(), code_digest("causal_core.data.synthetic")
     draws = [
-        Draw(at, min(at + _DRAW, total), plan.seed, generator) for at in range(0, total, _DRAW)
+        Draw(at, min(at + _DRAW, recipe.pairs), plan.seed, recipe.survey_share, generator)
+        for at in range(0, recipe.pairs, _DRAW)
     ]
     sources: list[Batch | Draw] = [*own, *draws]
     work = {pair_key("features", plan.features, source): source for source in sources}
@@ -64,7 +66,8 @@ def measure_pairs(plan: TrainingPlan, own: list[Batch], store: Store, engine: En
 def _measure(store: Store, features: FeatureSet, source: Batch | Draw) -> FeatureTable:
     if isinstance(source, Batch):
         return feature_table(source.read(store), features)
-    return feature_table(make_pairs(source.start, source.stop, source.seed), features)
+    pairs = make_pairs(source.start, source.stop, source.seed, source.survey_share)
+    return feature_table(pairs, features)
 
 
 def search(plan: TrainingPlan, pairs: Measured, store: Store) -> Search | None:

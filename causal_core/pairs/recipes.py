@@ -29,10 +29,12 @@ class Boosting:
 class Recipe:
     """How a shipped model is built. With no ``evaluations``, the boosting settings stand as given.
 
-    Otherwise StoSOO chooses the rate, within ``rates``, and the subsample.
+    Otherwise StoSOO chooses the rate, within ``rates``, and the subsample. ``survey_share`` is
+    the part of the synthetic ``pairs`` that imitates surveys.
     """
 
     pairs: int
+    survey_share: float
     evaluations: int
     rates: tuple[float, float]
     boosting: Boosting
@@ -40,13 +42,15 @@ class Recipe:
 
 RECIPES: dict[FeatureSet, Recipe] = {
     "default": Recipe(
-        pairs=80_000,
+        pairs=100_000,
+        survey_share=0.65,
         evaluations=30,
         rates=(0.02, 0.06),
-        boosting=Boosting(1500, 0.04, 0.6, 10, 63, 60, feature_share=0.2, bins=64),
+        boosting=Boosting(400, 0.04, 0.6, 10, 63, 60, feature_share=0.2, bins=64),
     ),
     "paper": Recipe(
         pairs=36_000,
+        survey_share=0.0,
         evaluations=0,
         rates=(0.001, 0.1),
         boosting=Boosting(3000, 0.006364, 0.6, 12, 4096, 59, feature_share=1.0, bins=128),
