@@ -17,18 +17,22 @@ _CONTRASTS = 2
 
 
 class RunContrasts:
-    """The rewriting of columns for rows that fall into short runs."""
+    """The rewriting of columns for rows that fall into short runs.
+
+    ``bias`` is the false correlation that may remain between series whose noise is the same.
+    """
 
     def __init__(self, run: np.ndarray, usable: np.ndarray, removed: int, memory: float) -> None:
         self._groups = []
-        self.size = len(run)
+        self.size, self.bias = len(run), 0.0
         self.weights = usable.astype(float)
         rows = np.flatnonzero(usable)
         starts = np.flatnonzero(np.r_[True, np.diff(run[rows]) != 0])
         lengths = np.diff(np.r_[starts, len(rows)])
         for length in np.unique(lengths[(lengths > 0) & (lengths <= LONGEST_RUN)]).tolist():
             places = rows[starts[lengths == length, None] + np.arange(length)]
-            basis, gains = _contrasts(length, removed, round(memory, 2))
+            basis, gains, left = _contrasts(length, removed, round(memory, 2))
+            self.bias += left * len(places) / len(rows)
             self._groups.append((places, basis, gains))
             self.size += len(places) * len(gains)
         self.count = self.size - len(run)
@@ -50,26 +54,24 @@ class RunContrasts:
 
 
 @lru_cache(maxsize=512)
-def _contrasts(length: int, removed: int, memory: float) -> tuple[np.ndarray, np.ndarray]:
-    """A run's polynomials, and the factors on those past ``removed`` that cancel the bias.
+def _contrasts(length: int, removed: int, memory: float) -> tuple[np.ndarray, np.ndarray, float]:
+    """A run's polynomials, the factors on those past ``removed``, and the bias that they leave.
 
     A shock at row s reaches the lagged value at row t through ``memory`` to the power of
     t - s - lag. The bias of a polynomial is that, summed over its own products at t and s.
     """
     basis = polynomials(length, removed + _CONTRASTS)
     if len(basis) <= removed:
-        return basis, np.empty(0)
+        return basis, np.empty(0), 0.0
     apart = np.subtract.outer(np.arange(length), np.arange(length))
-    biases = np.array(
-        [
-            ((basis @ np.where(apart >= lag, decay ** np.abs(apart - lag), 0.0)) * basis).sum(
-                axis=1
-            )
-            * (1 - decay)
-            for lag in (1, 2, 3)
-            for decay in (0.7 * memory, memory, 0.15 + 0.85 * memory)
-        ]
-    )
+    reaches = [
+        (1 - decay) * np.where(apart >= lag, decay ** np.abs(apart - lag), 0.0)
+        for lag in (1, 2, 3)
+        for decay in (0.7 * memory, memory, 0.15 + 0.85 * memory)
+    ]
+    biases = np.array([((basis @ reach) * basis).sum(axis=1) for reach in reaches])
     lost, spare = biases[:, :removed].sum(axis=1), biases[:, removed:]
     extra = np.linalg.solve(spare.T @ spare + 0.2 * np.eye(spare.shape[1]), spare.T @ lost)
-    return basis, np.sqrt(1 + np.clip(extra, -0.9, 12))
+    extra = np.clip(extra, -0.9, 12)
+    left = np.sqrt(np.mean((lost - spare @ extra) ** 2) * (1 + memory) / (1 - memory))
+    return basis, np.sqrt(1 + extra), float(left)

@@ -14,6 +14,7 @@ from causal_core.boost.sources import CHANGE
 _JOINT_WEIGHT = 0.2
 _LONG_MEMORY = 0.7
 _CLEAR = 50.0
+_BIAS_SHARE = 0.3  # of the worst case; set by simulation, on runs of 15 rows
 _ALIKE = 0.9
 _WORTH_CHECKING = 0.15
 
@@ -155,18 +156,30 @@ def _persistence_factor(model: Model, line: int, origin: np.ndarray) -> np.ndarr
     """How much too large the statistics of some of the design's blocks run, under long memory.
 
     The effect's slope on its own past is then biased (Kendall 1954), and a cause whose level
-    happens to resemble that past picks up the bias: the spurious regression of random walks.
+    happens to resemble that past picks up the bias: the spurious regression of random walks. In
+    short runs, what the contrasts leave of the bias does the same where noise is shared.
     """
     fit, design = model.fit, model.fit.products.candidates.design
     encoding, n = design.encoding, len(design.weights)
     memory = np.clip(encoding.memory, 0, 1 - 4 / n)
-    if design.contrasts or memory[line] < _LONG_MEMORY:
+    source = design.blocks.source[origin]
+    if design.contrasts:
+        surprises = design.calm.surprises
+        squares = np.einsum("it,it->i", surprises, surprises) + 1e-12
+        alike = (surprises @ surprises[line]) ** 2 / (squares * squares[line])
+        return (
+            1
+            + _BIAS_SHARE
+            * fit.products.n
+            * design.contrasts.bias**2
+            * alike[encoding.sources.line[source]]
+        )
+    if memory[line] < _LONG_MEMORY:
         return np.ones(len(origin))
     own_lags = np.isin(fit.columns, np.array(list(model.own.fixed)[1:]) * fit.width)
     own = np.clip(fit.coefficients()[own_lags].sum(), 0, memory[line])
     terms = max(encoding.clock.slow, 1) + len(design.calm.steps)
     bias = (terms * (1 + own) + 2 * own) / np.sqrt(n * (1 - own**2))
-    source = design.blocks.source[origin]
     both = own * memory[encoding.sources.line[source]] * (encoding.sources.kind[source] != CHANGE)
     resemblance = (1 + both) / (n * (1 - both))
     return 1 + np.minimum(3 * bias * resemblance, 0.5 + 0.2 * terms)

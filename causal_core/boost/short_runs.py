@@ -73,35 +73,53 @@ def find_run_frequencies(values: np.ndarray, tick: np.ndarray, bounds: np.ndarra
 
 
 def count_run_terms(values: np.ndarray, bounds: np.ndarray) -> int:
-    """In a short run any term explains much by chance, so each is held against the next one.
+    """How many polynomial terms each run needs, given the lines' previous values.
 
-    Runs that only start from different places gain more from each further term, and need none.
+    In a short run any term explains much by chance, so each is held against the next one: runs that
+    only start from different places gain more from each further term, and need none. A term costs
+    much power too, so past the level it must be seen to mislead; and one that misleads far more
+    than the last is needed, however small.
     """
-    rss, used, n = _run_fits(tame(values), bounds, int(np.clip(typical_length(bounds) - 2, 1, 4)))
-    if len(rss) < 3:
+    most = int(np.clip(typical_length(bounds) - 2, 1, 4))
+    if most < 2:
         return 1
-    runs = np.maximum(np.diff(used), 1)[:, None]
-    ratio = -np.diff(rss, axis=0) / runs / (rss[1:] / np.maximum(n - used[1:, None], 1))
+    gram, loads, n = _run_loads(tame(values), bounds, most)
+    runs = loads.shape[-1]
+    removed = np.cumsum(loads @ loads.transpose(0, 1, 3, 2), axis=0)
+    grams = np.concatenate([gram[None], gram - removed])
+    rss = own_rss(grams, n)
+    freedom = np.maximum(n - runs * np.arange(1, most + 1), 1)[:, None]
+    ratio = -np.diff(rss, axis=0) / runs / (rss[1:] / freedom)
     excess = np.quantile(ratio[:-1] / np.maximum(ratio[1:], 1), 0.75, axis=1, method="higher")
-    bars = np.array([0.8, 1.0, 2.0])[: len(excess)] * (1 + 4 * np.sqrt(2 / runs[0, 0]))
-    return int(np.flatnonzero(np.r_[True, excess > bars])[-1])
+    excess /= np.array([0.8, 1.0, 2.0])[: most - 1] * (1 + 4 * np.sqrt(2 / runs))
+    harm = np.array([_harm(*each) for each in zip(grams, loads, rss / n, strict=False)])
+    needed = (harm[:-1] > 5 + 2.5 * harm[-1]) | ((excess > 1) & (harm[:-1] > 2))
+    needed[0] |= excess[0] > 1
+    return int(np.flatnonzero(np.r_[True, needed])[-1])
 
 
-def _run_fits(
+def _run_loads(
     values: np.ndarray, bounds: np.ndarray, most: int
 ) -> tuple[np.ndarray, np.ndarray, int]:
-    """Autoregressions with 0 to ``most`` terms a run: their sums of squares, terms and rows."""
+    """Each line and its previous value: their products, their loads on each run's terms, and rows.
+
+    The loads are shaped (terms, lines, 2, runs).
+    """
     lengths = np.diff(bounds)
     stack, complete = lagged(values, ~np.isin(np.arange(bounds[-1]), bounds), 1)
-    removed, terms = np.zeros((most + 1, len(values), 2, 2)), np.zeros(most + 1)
+    loads = np.zeros((most, len(values), 2, len(lengths)))
     for length in np.unique(lengths[lengths > 1]).tolist():
-        places = bounds[:-1][lengths == length, None] + np.arange(1, length)
-        loads = (stack[:, :, places] @ polynomials(length - 1, most).T).transpose(3, 0, 1, 2)
-        removed[1 : len(loads) + 1] += loads @ loads.transpose(0, 1, 3, 2)
-        terms[1 : len(loads) + 1] += len(places)
-    n = int(complete[0].sum())
-    return (
-        own_rss(stack @ stack.transpose(0, 2, 1) - np.cumsum(removed, axis=0), n),
-        np.cumsum(terms),
-        n,
-    )
+        runs = np.flatnonzero(lengths == length)
+        basis = polynomials(length - 1, most)
+        found = stack[:, :, bounds[runs, None] + np.arange(1, length)] @ basis.T
+        loads[: len(basis), :, :, runs] = found.transpose(3, 0, 1, 2)
+    return stack @ stack.transpose(0, 2, 1), loads[..., lengths > 1], int(complete[0].sum())
+
+
+def _harm(gram: np.ndarray, loads: np.ndarray, noise: np.ndarray) -> float:
+    """What one term, left in, would add to a pair's chi-square: the mean, or part of the most."""
+    size = gram[:, 1, 1, None] + 1e-12
+    errors = (loads[:, 0] - gram[:, 0, 1, None] / size * loads[:, 1]) / np.sqrt(noise)[:, None]
+    squares = (errors @ (loads[:, 1] / np.sqrt(size)).T) ** 2
+    np.fill_diagonal(squares, 0)
+    return float(max(squares.sum() / max(squares.size - len(gram), 1), squares.max() / 20))

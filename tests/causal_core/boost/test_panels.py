@@ -51,3 +51,26 @@ def test_missing_values_in_short_runs_with_correlated_noise(runs):
 def test_runs_too_short_for_the_lag_do_not_count_against_a_long_one():
     frame = one_link(rows=1800).assign(run=np.maximum(np.arange(1800) - 998, 0) // 2)
     assert edges(discover(frame, 5, series="run")) == LINK
+
+
+def test_small_levels_that_the_series_of_a_run_share():
+    run = np.arange(3000) // 15
+    frame = add_to_series(one_link(rows=3000), np.random.default_rng(1).normal(0, 0.5, 200)[run])
+    graph = discover(frame.assign(run=run), 3, series="run")
+    assert edges(graph) == LINK
+    assert note(graph, "levels").level == "info"
+
+
+def test_mild_slopes_that_the_series_do_not_share_are_left_in():
+    rng = np.random.default_rng(0)
+    slopes = rng.normal(0, 0.1, (10, 1, 40)) * np.arange(-10, 11)[:, None]
+    frame = pd.DataFrame((rng.normal(size=(10, 21, 40)) + slopes).reshape(-1, 40))
+    graph = discover(frame.assign(run=np.arange(210) // 21), 2, series="run")
+    assert not any("straight trend" in each.text for each in graph.notes)
+    assert not edges(graph)
+
+
+def test_runs_with_curved_trends_of_their_own():
+    rng, time = np.random.default_rng(1), np.linspace(-0.5, 0.5, 30)
+    trends = rng.normal(0, 6, (50, 1)) * time + rng.normal(0, 15, (50, 1)) * time**2
+    assert edges(discover(add_to_series(panel(50, 30), trends.ravel()), 3, series="run")) == LINK
