@@ -9,6 +9,7 @@ the removed ones had. They become rows of their own, which the robust variance t
 from functools import lru_cache
 
 import numpy as np
+from numba import njit
 
 from causal_core.boost.trends import polynomials
 
@@ -44,13 +45,34 @@ class RunContrasts:
         at = columns.shape[1]
         out[:, :at] = columns
         for places, basis, gains in self._groups:
-            runs = columns[:, places]
-            loads = runs @ basis.T
-            out[:, places] = runs - loads @ basis
-            kept, size = loads[:, :, len(basis) - len(gains) :] * gains, len(places) * len(gains)
-            out[:, at : at + size] = kept.reshape(len(columns), size)
-            at += size
+            _rewrite_runs(out, places, basis, gains, at)
+            at += len(places) * len(gains)
         return out
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _rewrite_runs(
+    columns: np.ndarray, places: np.ndarray, basis: np.ndarray, gains: np.ndarray, at: int
+) -> None:
+    """Project ``basis`` out of runs of one length, and write their last loads from place ``at``."""
+    count, length = basis.shape
+    run = np.empty(length)
+    for j in range(len(columns)):
+        column, contrast = columns[j], at
+        for i in range(len(places)):
+            for t in range(length):
+                run[t] = column[places[i, t]]
+            for k in range(count):
+                load = 0.0
+                for t in range(length):
+                    load += run[t] * basis[k, t]
+                for t in range(length):
+                    run[t] -= load * basis[k, t]
+                if k >= count - len(gains):
+                    column[contrast] = load * gains[k - count + len(gains)]
+                    contrast += 1
+            for t in range(length):
+                column[places[i, t]] = run[t]
 
 
 @lru_cache(maxsize=512)

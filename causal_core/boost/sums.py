@@ -133,7 +133,8 @@ class SumPlan:
                     sums["all"][np.ix_(distinct, distinct)] - used if self._shared else used
                 )
             elif weights is not design.weights:
-                part = columns[:, np.flatnonzero(design.weights - weights)][distinct]
+                part = columns.take(np.flatnonzero(design.weights - weights), axis=1)
+                part = part.take(distinct, axis=0)
                 sums[f"own {i}"] = part @ part.T
         return sums
 

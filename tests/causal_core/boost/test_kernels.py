@@ -9,6 +9,7 @@ from causal_core.boost.fit import view_gains
 from causal_core.boost.kernels import absorb, block_grams, dot_columns
 from causal_core.boost.level_shifts import _best_step
 from causal_core.boost.own_past import fill_from_past
+from causal_core.boost.panel import RunContrasts
 from causal_core.boost.sources import _expand, _plan_number
 from causal_core.boost.weights import recent_level
 
@@ -111,3 +112,18 @@ def test_best_step_equals_a_regression_with_a_step_and_an_impulse(seed):
         expected.append(pytest.approx(119 * (rss(without, line[1:]) - left) / left))
     assert at == 70
     assert evidence in expected
+
+
+def test_run_contrasts_equal_a_polynomial_fit_to_each_run():
+    run = np.repeat([0, 1, 2], [9, 12, 9])
+    usable, column = np.arange(30) != 13, np.random.default_rng(0).normal(size=30)
+    contrasts = RunContrasts(run, usable, 1, 0.5)
+    (found,) = contrasts.apply(column[None])
+    for each in range(3):
+        rows = np.flatnonzero((run == each) & usable)
+        time = np.arange(len(rows))
+        fitted = np.polyval(np.polyfit(time, column[rows], 2), time)
+        np.testing.assert_allclose(found[rows], column[rows] - fitted, atol=1e-8)
+    slopes = [np.polyfit(np.arange(9), column[at : at + 9], 1)[0] for at in (0, 21)]
+    assert contrasts.count == 6
+    assert found[30] / found[32] == pytest.approx(slopes[0] / slopes[1])
