@@ -18,6 +18,7 @@ class Calm:
         steps: The rows at which a level shifts.
         raw: The lines as they were.
         surprises: Each value less what the one before it foretold.
+        spent: The degrees of freedom that the clock has taken.
     """
 
     rows: Rows
@@ -28,11 +29,7 @@ class Calm:
     values: np.ndarray
     missing: np.ndarray
     surprises: np.ndarray
-
-    @property
-    def spent(self) -> int:
-        """The degrees of freedom that the clock has taken from these rows."""
-        return self.clock.count_terms(self.bounds) + len(self.steps)
+    spent: int
 
     def changes(self, line: int) -> np.ndarray:
         return np.diff(self.values[line], prepend=0.0) * self.rows.has_history(1)
@@ -54,4 +51,5 @@ def make_calm(
     values = remove_clock(raw, rows, bounds, clock, steps).copy()
     missing, surprises = np.isnan(values), np.empty_like(values)
     fill_from_past(values, rows.has_history(1), memory, surprises)
-    return Calm(rows, bounds, clock, steps, raw, values, missing, surprises)
+    spent = len(steps) + (clock.count_terms(bounds) if clock != Clock() else 0)
+    return Calm(rows, bounds, clock, steps, raw, values, missing, surprises, spent)

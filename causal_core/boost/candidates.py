@@ -36,15 +36,15 @@ class Candidates:
     def holding(self, series: int) -> np.ndarray:
         return (self.series == series) | (self.partner == series)
 
-    def read(self, columns: np.ndarray) -> np.ndarray:
+    def read(self, columns: np.ndarray, rows: slice = slice(0, None)) -> np.ndarray:
         """The values of some columns, a line each."""
-        size = len(self.design.weights)
+        size = len(self.design.weights[rows])
         out = np.empty((len(columns), size))
         starts = self.starts.take(columns, mode="clip")
-        copy_columns(self.design.flat, starts, np.ones(size), out)
+        copy_columns(self.design.flat[rows.start :], starts, np.ones(size), out)
         if len(self.pairs):
             joint = columns >= len(self.starts)
-            out[joint] = self.joints[columns[joint] - len(self.starts)]
+            out[joint] = self.joints[columns[joint] - len(self.starts), rows]
         return out
 
 

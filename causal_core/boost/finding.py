@@ -92,7 +92,7 @@ def describe(model: Model, line: int, n_series: int) -> Finding:
         JOINT
     )
 
-    residual = design.targets(np.array([line]))[0] - model.fitted()
+    residual = design.targets(np.array([line]))[0] - model.fitted
     residual = np.where(model.weights > 0, residual, np.nan)[: min(design.n_rows, RESIDUAL_ROWS)]
     return replace(found, residual=residual.astype(np.float32), n_rows=int(model.fit.products.n))
 

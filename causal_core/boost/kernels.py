@@ -7,12 +7,13 @@ view and nothing is copied. A start of -1 stands for a column of zeros, which pa
 import numpy as np
 from numba import njit
 
+CACHED_ROWS = 2048
 _SUMS_IN_ANY_ORDER = {"reassoc", "contract"}
 
 
 @njit(cache=True, nogil=True, fastmath=_SUMS_IN_ANY_ORDER)
 def dot_columns(flat: np.ndarray, starts: np.ndarray, vectors: np.ndarray, out: np.ndarray) -> None:
-    """Set ``out[i, j]`` to vector i times column j, four columns and two vectors at a time."""
+    """Add vector i times column j to ``out[i, j]``, four columns and two vectors at a time."""
     count, n = vectors.shape
     live = np.empty(len(starts), np.int64)
     size = 0
@@ -20,26 +21,28 @@ def dot_columns(flat: np.ndarray, starts: np.ndarray, vectors: np.ndarray, out: 
         if starts[j] >= 0:
             live[size] = j
             size += 1
-    for at in range(0, size, 4):
-        ja, jb = live[at], live[min(at + 1, size - 1)]
-        jc, jd = live[min(at + 2, size - 1)], live[min(at + 3, size - 1)]
-        a, b = flat[starts[ja] :], flat[starts[jb] :]
-        c, d = flat[starts[jc] :], flat[starts[jd] :]
-        for i in range(0, count, 2):
-            k = min(i + 1, count - 1)
-            u, v = vectors[i], vectors[k]
-            ua = ub = uc = ud = va = vb = vc = vd = 0.0
-            for t in range(n):
-                ua += u[t] * a[t]
-                ub += u[t] * b[t]
-                uc += u[t] * c[t]
-                ud += u[t] * d[t]
-                va += v[t] * a[t]
-                vb += v[t] * b[t]
-                vc += v[t] * c[t]
-                vd += v[t] * d[t]
-            out[k, ja], out[k, jb], out[k, jc], out[k, jd] = va, vb, vc, vd
-            out[i, ja], out[i, jb], out[i, jc], out[i, jd] = ua, ub, uc, ud
+    for first in range(0, n, CACHED_ROWS):
+        for at in range(0, size, 4):
+            last = min(size - at, 4) - 1
+            a, b = flat[starts[live[at]] + first :], flat[starts[live[at + min(1, last)]] + first :]
+            c = flat[starts[live[at + min(2, last)]] + first :]
+            d = flat[starts[live[at + last]] + first :]
+            for i in range(0, count, 2):
+                u, v = vectors[i, first:], vectors[min(i + 1, count - 1), first:]
+                ua = ub = uc = ud = va = vb = vc = vd = 0.0
+                for t in range(min(n - first, CACHED_ROWS)):
+                    ua += u[t] * a[t]
+                    ub += u[t] * b[t]
+                    uc += u[t] * c[t]
+                    ud += u[t] * d[t]
+                    va += v[t] * a[t]
+                    vb += v[t] * b[t]
+                    vc += v[t] * c[t]
+                    vd += v[t] * d[t]
+                for k in range(last + 1):
+                    out[i, live[at + k]] += (ua, ub, uc, ud)[k]
+                    if i + 1 < count:
+                        out[i + 1, live[at + k]] += (va, vb, vc, vd)[k]
 
 
 @njit(cache=True, nogil=True)
@@ -54,14 +57,16 @@ def copy_columns(flat: np.ndarray, starts: np.ndarray, scale: np.ndarray, out: n
 
 @njit(cache=True, nogil=True)
 def block_grams(flat: np.ndarray, starts: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    """Each block's weighted cross-products with itself. ``starts`` has a line per block."""
-    scaled = np.empty((starts.shape[1], len(weights)))
-    for block in range(len(starts)):
-        width = starts.shape[1]
-        while width and starts[block, width - 1] < 0:
-            width -= 1
-        copy_columns(flat, starts[block, :width], weights, scaled)
-        dot_columns(flat, starts[block], scaled[:width], out[block])
+    """Add each block's weighted cross-products with itself. ``starts`` has a line per block."""
+    for first in range(0, len(weights), CACHED_ROWS):
+        part = weights[first : first + CACHED_ROWS]
+        scaled = np.empty((starts.shape[1], len(part)))
+        for block in range(len(starts)):
+            width = starts.shape[1]
+            while width and starts[block, width - 1] < 0:
+                width -= 1
+            copy_columns(flat[first:], starts[block, :width], part, scaled)
+            dot_columns(flat[first:], starts[block], scaled[:width], out[block])
 
 
 @njit(cache=True, nogil=True, fastmath=_SUMS_IN_ANY_ORDER)

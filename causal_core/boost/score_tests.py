@@ -8,6 +8,7 @@ from scipy.special import chdtrc
 from causal_core.boost.boosting import boost
 from causal_core.boost.candidates import Candidates, grams_of
 from causal_core.boost.fit import Fit, view_gains
+from causal_core.boost.kernels import CACHED_ROWS
 from causal_core.boost.search import Model
 from causal_core.boost.sources import CHANGE
 
@@ -187,25 +188,28 @@ def _persistence_factor(model: Model, line: int, origin: np.ndarray) -> np.ndarr
 
 def _robust_grams(model: Model, fit: Fit, blocks: np.ndarray, grams: np.ndarray) -> np.ndarray:
     """The variance of the blocks' scores, from each row's own squared residual (White 1980)."""
-    candidates = fit.products.candidates
-    orthonormal = fit.whitener() @ candidates.read(fit.columns)
-    squares = (model.target - fit.loads @ orthonormal) ** 2
+    candidates, whitener = fit.products.candidates, fit.whitener()
+    values = candidates.read(fit.columns)
+    squares = (model.target - fit.loads @ whitener @ values) ** 2
     steady = not candidates.design.contrasts and np.isin(model.weights, (0, 1)).all()
     if steady and fit is not model.fit:
         # Residuals that keep all of a real effect count it as noise. Where the variance is steady
         # it is safe to go halfway to those of the full fit.
-        squares = (squares + (model.target - model.fitted()) ** 2) / 2
+        squares = (squares + (model.target - model.fitted) ** 2) / 2
     rows = int(np.count_nonzero(model.weights))
     free = max(rows - candidates.design.lost_rows, 1)
     # Up from the sample to all rows, and for the residuals' lost degrees of freedom.
     squares *= (
         model.weights**2 * (fit.products.n / free) * (rows / free) * (fit.products.n / fit.freedom)
     )
-    parts = []
-    for at in range(0, len(blocks), 16):
-        columns = (blocks[at : at + 16, None] * fit.width + np.arange(fit.width)).ravel()
-        left = candidates.read(columns)
-        left -= fit.basis[:, columns].T @ orthonormal
-        parts.append(grams_of(left, fit.width, squares))
+    variance = np.zeros_like(grams)
+    for at in range(0, len(blocks), 8):
+        columns = (blocks[at : at + 8, None] * fit.width + np.arange(fit.width)).ravel()
+        slopes = fit.basis[:, columns].T @ whitener
+        for first in range(0, len(squares), CACHED_ROWS):
+            part = slice(first, first + CACHED_ROWS)
+            left = candidates.read(columns, part)
+            left -= slopes @ values[:, part]
+            variance[at : at + 8] += grams_of(left, fit.width, squares[part])
     # A rare event may be absent from the sample of a long table, and have no variance there.
-    return np.concatenate(parts) + 1e-3 * fit.rss / fit.freedom * grams
+    return variance + 1e-3 * fit.rss / fit.freedom * grams

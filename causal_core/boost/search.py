@@ -1,6 +1,6 @@
 """One effect's model, found on rows in memory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -49,9 +49,10 @@ class Model:
     target: np.ndarray
     weights: np.ndarray
     needed: np.ndarray
+    fitted: np.ndarray = field(init=False)
 
-    def fitted(self) -> np.ndarray:
-        return _fitted(self.fit)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "fitted", _fitted(self.fit))
 
 
 def search(design: Design, line: int, allowed: np.ndarray, weigh: bool) -> Model:
@@ -160,7 +161,7 @@ def _drop_filled(
 
 def _reweigh(model: Model, line: int, seen: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
     """A softened target, if tails are heavy, and weights for the ``seen`` rows."""
-    candidates, fitted = model.fit.products.candidates, model.fitted()
+    candidates, fitted = model.fit.products.candidates, model.fitted
     design, residual = candidates.design, model.target - fitted
     level = np.clip(design.calm.values[line, design.reach - 1 : -1], -3, 3)
     spread = forecast_spread(residual, seen, np.vstack([design.unrest, level]))

@@ -23,30 +23,30 @@ def rss(columns, target):
 
 
 def random_columns(rng, shape, rows):
-    flat = rng.normal(size=400)
-    starts = np.where(rng.random(shape) < 0.25, -1, rng.integers(0, 400 - rows, shape))
+    flat = rng.normal(size=6000)
+    starts = np.where(rng.random(shape) < 0.25, -1, rng.integers(0, 6000 - rows, shape))
     dense = [flat[at : at + rows] if at >= 0 else np.zeros(rows) for at in starts.ravel()]
     return flat, starts, np.reshape(dense, (*starts.shape, rows))
 
 
 @quick
-@given(seeds, st.integers(1, 11), st.integers(1, 5), st.integers(1, 70))
+@given(seeds, st.integers(1, 11), st.integers(1, 5), st.sampled_from([1, 7, 70, 2048, 4500]))
 def test_dot_columns(seed, n_columns, n_vectors, rows):
     rng = np.random.default_rng(seed)
     flat, starts, dense = random_columns(rng, n_columns, rows)
     vectors, out = rng.normal(size=(n_vectors, rows)), np.zeros((n_vectors, n_columns))
     dot_columns(flat, starts, vectors, out)
-    np.testing.assert_allclose(out, vectors @ dense.T, atol=1e-11)
+    np.testing.assert_allclose(out, vectors @ dense.T, atol=1e-9)
 
 
 @quick
-@given(seeds, st.integers(1, 8), st.integers(1, 70))
+@given(seeds, st.integers(1, 8), st.sampled_from([1, 7, 70, 2048, 4500]))
 def test_block_grams(seed, width, rows):
     rng = np.random.default_rng(seed)
     flat, starts, dense = random_columns(rng, (4, width), rows)
     weights, out = rng.random(rows), np.zeros((4, width, width))
     block_grams(flat, starts, weights, out)
-    np.testing.assert_allclose(out, [block * weights @ block.T for block in dense], atol=1e-11)
+    np.testing.assert_allclose(out, [block * weights @ block.T for block in dense], atol=1e-9)
 
 
 @quick
