@@ -41,7 +41,7 @@ def synthetic(methods: list[str], seed: int) -> pd.DataFrame:
 def nonlinear_peer(seed: int) -> pd.DataFrame:
     """PCMCI's nonlinear test, at a size where it finishes: 4 series of 300 rows, 4 edges."""
     systems = [make_system("random", seed=seed + i, n_series=4, n_edges=4) for i in range(4)]
-    methods = {"gbcausal": peers.gbcausal, "PCMCI, CMIknn": partial(peers.pcmci, nonlinear=True)}
+    methods = {"gbcausal": peers.gbcausal, "PCMCI, GPDC": partial(peers.pcmci, nonlinear=True)}
     peers.gbcausal(systems[0].frame(300), LAG)
     rows: Rows = {}
     for name, method in methods.items():

@@ -32,7 +32,7 @@ def statsmodels_var(frame: pd.DataFrame, max_lag: int, series: str | None = None
 def pcmci(
     frame: pd.DataFrame, max_lag: int, series: str | None = None, nonlinear: bool = False
 ) -> pd.DataFrame:
-    """tigramite's PCMCI with ParCorr, or its nearest-neighbour test. A pair has its best lag."""
+    """tigramite's PCMCI with ParCorr, or its Gaussian-process test. A pair has its best lag."""
     values = _numbers(frame, series)
     result = _tigramite(frame, series, nonlinear).run_pcmci(
         tau_min=1, tau_max=max_lag, pc_alpha=0.2
@@ -57,7 +57,6 @@ def pcmci_plus(frame: pd.DataFrame, max_lag: int) -> pd.DataFrame:
 
 def _tigramite(frame: pd.DataFrame, series: str | None, nonlinear: bool) -> Any:
     from tigramite.data_processing import DataFrame
-    from tigramite.independence_tests.cmiknn import CMIknn
     from tigramite.independence_tests.parcorr import ParCorr
     from tigramite.pcmci import PCMCI
 
@@ -70,7 +69,11 @@ def _tigramite(frame: pd.DataFrame, series: str | None, nonlinear: bool) -> Any:
     else:
         runs = {i: run.to_numpy(float) for i, (_, run) in enumerate(values.groupby(frame[series]))}
         data = DataFrame(runs, analysis_mode="multiple")
-    return PCMCI(data, CMIknn(sig_samples=200, seed=0) if nonlinear else ParCorr(), verbosity=0)
+    if nonlinear:
+        from tigramite.independence_tests.gpdc import GPDC
+
+        return PCMCI(data, GPDC(sig_samples=2000, seed=0), verbosity=0)
+    return PCMCI(data, ParCorr(), verbosity=0)
 
 
 def _numbers(frame: pd.DataFrame, series: str | None) -> pd.DataFrame:

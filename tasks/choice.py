@@ -11,8 +11,8 @@ from causal_core.tasks.engine import Engine
 from causal_core.tasks.options import EngineOptions
 
 # Below these, two cores finish the job in about twice the time that the engine takes to start.
-_SPARK_BYTES, _SPARK_SERIES = 1e9, 600
-_DASK_BYTES, _DASK_SERIES = 5e8, 350
+_SPARK_BYTES, _SPARK_SERIES = 1.4e9, 460
+_DASK_BYTES, _DASK_SERIES = 7e8, 320
 
 
 def choose_engine(
