@@ -6,13 +6,14 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from benchmarks import peers
+from benchmarks.scale import peak_memory
 from benchmarks.tables import by_row
 from causal_core.data.synthetic.systems import make_system
 from causal_core.method import choose_method, chunk_spans, with_lead
@@ -99,5 +100,5 @@ def _measure_here(method: str, frame: pd.DataFrame, lag: int, series: str | None
 def _peak_mb() -> float:
     # On Linux a child inherits its parent's ru_maxrss, but not its VmHWM.
     if sys.platform == "linux":
-        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1e3
+        return peak_memory(psutil.Process()) / 1024e3
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6

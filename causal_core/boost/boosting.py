@@ -59,9 +59,16 @@ def prices(candidates: Candidates, terms: Terms, ranks: np.ndarray) -> np.ndarra
     known[candidates.series[chosen]] = known[candidates.partner[chosen]] = True
     kind = np.where(known[candidates.series], _KNOWN, _NEW)
     kind[len(candidates.kept) :] = _JOINT
+    return _prices_by_class(candidates)[kind[:, None], ranks]
+
+
+def joint_prices(candidates: Candidates) -> np.ndarray:
+    return _prices_by_class(candidates)[_JOINT]
+
+
+def _prices_by_class(candidates: Candidates) -> np.ndarray:
     encoding = candidates.design.encoding
-    table = _price_table(len(encoding.sources), len(encoding.lags), candidates.width)
-    return table[kind[:, None], ranks]
+    return _price_table(len(encoding.sources), len(encoding.lags), candidates.width)
 
 
 @lru_cache(maxsize=64)
@@ -72,11 +79,6 @@ def _price_table(n_sources: int, n_lags: int, width: int) -> np.ndarray:
     table = np.array([_quantiles(_FALSE_PICKS / size / 4, width) for size in sizes])
     table[:, 1] = [chdtri(1, _FALSE_PICKS / size) for size in sizes]
     return table
-
-
-def joint_prices(candidates: Candidates) -> np.ndarray:
-    encoding = candidates.design.encoding
-    return _price_table(len(encoding.sources), len(encoding.lags), candidates.width)[_JOINT]
 
 
 @lru_cache(maxsize=256)

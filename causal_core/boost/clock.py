@@ -24,7 +24,7 @@ from causal_core.boost.short_runs import (
     waves_that_fit,
 )
 from causal_core.boost.trends import count_slow_terms, most_slow_terms, slow_terms, typical_length
-from causal_core.tables.rows import Layout, Rows
+from causal_core.tables.rows import Layout, Rows, Span
 
 _MANY_RUNS = 6
 _LONG_STRETCH = 100
@@ -97,8 +97,8 @@ def find_clock(
     mostly_short = typical_length(bounds) < _LONG_STRETCH and not alone.all()
     found = find_run_frequencies(calm, rows.tick, bounds) if mostly_short else []
     for i in np.argsort(-lengths, kind="stable")[:4]:
-        part = slice(bounds[i], bounds[i + 1])
-        found += find_frequencies(calm[:, part], rows.tick[part]) if alone[i] else []
+        if alone[i]:
+            found += find_frequencies(*_stretch(calm, rows, bounds, i))
     clock = replace(clock, frequencies=merge_frequencies(found, int(lengths.max())))
     calm = remove_clock(values, rows, bounds, clock, [])
     steps = [
@@ -114,10 +114,8 @@ def find_clock(
     )
     clock = replace(clock, slow=max(slow, mostly_short and bool(found)))
     calm = remove_clock(values, rows, bounds, clock, steps)
-    longest = slice(*bounds[lengths.argmax() :][:2])
-    if alone.any() and (
-        period := find_period(calm[:, longest], rows.tick[longest], clock.frequencies)
-    ):
+    longest = _stretch(calm, rows, bounds, int(lengths.argmax()))
+    if alone.any() and (period := find_period(*longest, clock.frequencies)):
         clock = replace(clock, period=period)
         calm = remove_clock(values, rows, bounds, clock, steps)
     return clock, calm, steps
@@ -149,6 +147,11 @@ def remove_clock(
             values[:, short], rows.tick[short], lengths[~alone], clock.slow, waves
         )
     return values
+
+
+def _stretch(values: np.ndarray, rows: Rows, bounds: np.ndarray, i: int) -> tuple[np.ndarray, Rows]:
+    span = Span(bounds[i], bounds[i + 1])
+    return values[:, span.start : span.stop], rows.cut(span)
 
 
 def _fitted_alone(bounds: np.ndarray) -> np.ndarray:

@@ -42,10 +42,12 @@ def find_same_time(
     links = []
     for a, b, strength, q_value in _find_links(residuals, alpha) if len(names) > 1 else []:
         a, b = sorted((a, b), key=names.__getitem__)
-        both = ~np.isnan(residuals[[a, b]]).any(axis=0)
-        way = direction(residuals[a, both], residuals[b, both])
-        oriented = (0.0, "undecided") if discrete[[a, b]].any() else (way.score, way.verdict)
-        links.append((names[a], names[b], strength, q_value, *oriented))
+        score, verdict = 0.0, "undecided"
+        if not discrete[[a, b]].any():
+            both = ~np.isnan(residuals[[a, b]]).any(axis=0)
+            way = direction(residuals[a, both], residuals[b, both])
+            score, verdict = way.score, way.verdict
+        links.append((names[a], names[b], strength, q_value, score, verdict))
     kinds = dict(zip(SAME_TIME_COLUMNS, ("str", "str", float, float, float, "str"), strict=True))
     table = pd.DataFrame(links, columns=list(kinds)).astype(kinds)
     return table.sort_values("strength", ascending=False, ignore_index=True)

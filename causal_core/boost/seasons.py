@@ -3,6 +3,7 @@
 import numpy as np
 
 from causal_core.boost.own_past import autoregress, lagged, regress_first
+from causal_core.tables.rows import Rows
 
 MOST_FREQUENCIES = 32
 _FEWEST_CYCLES = 3.5
@@ -11,14 +12,14 @@ _OWN_LAGS = 3
 _HARMONIC_RATIO = 7.0
 
 
-def find_frequencies(values: np.ndarray, tick: np.ndarray) -> list[float]:
+def find_frequencies(values: np.ndarray, rows: Rows) -> list[float]:
     """The frequencies, in cycles a step, at which some line stands far above its neighbourhood."""
+    tick = rows.tick
     span = int(tick[-1] - tick[0]) + 1
     if len(tick) < 48 or span > 16 * len(tick):
         return []
-    follows = np.r_[False, np.diff(tick) == 1]
     grid = np.zeros((len(values), span))
-    grid[:, tick - tick[0]] = np.nan_to_num(autoregress(values, follows, 1)[1])
+    grid[:, tick - tick[0]] = np.nan_to_num(autoregress(values, rows.has_history(1), 1)[1])
     size = 2 << span.bit_length()
     power = np.abs(np.fft.rfft(grid * _taper(span), size)) ** 2 + 1e-300
     per_cycle = size / span
@@ -39,7 +40,7 @@ def find_frequencies(values: np.ndarray, tick: np.ndarray) -> list[float]:
     while len(found) < most and best.max() > limit:
         claim(int(best.argmax()))
     showing = line[np.rint(np.array(found) * size).astype(np.int64).clip(0, len(line) - 1)]
-    found = [f for f, i in zip(found, showing, strict=True) if _gain(values[i], tick, f) > 2 * odds]
+    found = [f for f, i in zip(found, showing, strict=True) if _gain(values[i], rows, f) > 2 * odds]
     # A season that is not a pure sine has overtones, and their places are known.
     for base in sorted(found):
         for multiple in range(2, min(int(0.501 / base), 24) + 1):
@@ -49,13 +50,14 @@ def find_frequencies(values: np.ndarray, tick: np.ndarray) -> list[float]:
     return found
 
 
-def find_period(values: np.ndarray, tick: np.ndarray, frequencies: tuple[float, ...]) -> int:
+def find_period(values: np.ndarray, rows: Rows, frequencies: tuple[float, ...]) -> int:
     """A whole period whose pattern is still in lines that have lost their waves; else 0."""
+    tick = rows.tick
     near = {round(cycles / base) for base in frequencies[:6] for cycles in range(1, 8)}
     periods = sorted({p + off for p in near for off in (-1, 0, 1) if 2 <= p + off <= len(tick) / 5})
     if not periods:
         return 0
-    errors = np.nan_to_num(autoregress(values, np.r_[False, np.diff(tick) == 1], 1)[1])
+    errors = np.nan_to_num(autoregress(values, rows.has_history(1), 1)[1])
     errors = np.clip(errors / (errors.std(axis=1, keepdims=True) + 1e-12), -4, 4)
     excess = []
     for period in periods:
@@ -95,11 +97,10 @@ def season_terms(tick: np.ndarray, frequencies: tuple[float, ...]) -> np.ndarray
     return np.vstack([waves, waves * (time / max(time[-1], 1))])
 
 
-def _gain(line: np.ndarray, tick: np.ndarray, frequency: float) -> float:
+def _gain(line: np.ndarray, rows: Rows, frequency: float) -> float:
     """The evidence for a wave given the line's own lags, which explain its own oscillation."""
-    whole = np.r_[np.zeros(_OWN_LAGS, bool), tick[_OWN_LAGS:] - tick[:-_OWN_LAGS] == _OWN_LAGS]
-    stack, complete = lagged(line[None], whole, _OWN_LAGS)
-    terms = np.vstack([stack[0], complete, season_terms(tick, (frequency,))[:2] * complete])
+    stack, complete = lagged(line[None], rows.has_history(_OWN_LAGS), _OWN_LAGS)
+    terms = np.vstack([stack[0], complete, season_terms(rows.tick, (frequency,))[:2] * complete])
     gram = terms @ terms.T
     without, with_wave = regress_first(gram[:-2, :-2])[1], regress_first(gram)[1]
     gain = float(complete.sum() * np.log((without + 1e-12) / (with_wave + 1e-12)))
