@@ -13,6 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks import accuracy, features, pairs, peers, public, speed
+from benchmarks.same_time import same_time
 from benchmarks.tables import print_table
 
 
@@ -22,7 +23,7 @@ def main() -> None:
         "nonlinear-peer": lambda: accuracy.nonlinear_peer(options.seed),
         "no-links": lambda: accuracy.no_links(options.seed),
         "awkward": lambda: accuracy.awkward(methods, options.seed),
-        "same-time": lambda: accuracy.same_time(options.seed),
+        "same-time": lambda: same_time(options.seed),
         "graphs": lambda: public.graphs(methods, options.data),
         "pairs": lambda: pd.DataFrame({m: pairs.suites(options.data, m) for m in pairs.MODELS}),
         "pair-peer": lambda: public.pair_peer(options.data),

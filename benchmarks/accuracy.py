@@ -5,10 +5,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
 
 from benchmarks import peers
-from benchmarks.tables import by_row
+from benchmarks.tables import Rows, by_row
 from causal_core import discover
 from causal_core.data.synthetic.awkward import KINDS, awkward_table
 from causal_core.data.synthetic.random_graphs import FAMILIES
@@ -16,7 +15,6 @@ from causal_core.data.synthetic.systems import make_system
 from causal_core.metrics import evaluate, in_truth
 
 LAG = 3
-Rows = dict[str, dict[str, object]]
 
 
 def synthetic(methods: list[str], seed: int) -> pd.DataFrame:
@@ -87,55 +85,3 @@ def awkward(methods: list[str], seed: int) -> pd.DataFrame:
         return f"{np.mean(false):.2f} ({np.mean(found):.0%})"
 
     return by_row({kind: {method: count(method, kind) for method in methods} for kind in KINDS})
-
-
-def same_time(seed: int) -> pd.DataFrame:
-    """Links within a step, beside PCMCI+: 20 systems of 6 series, 1,500 rows and 4 such links."""
-    methods = {
-        "gbcausal": lambda frame: discover(frame, 2, same_time=True).same_time,
-        "PCMCI+": lambda frame: peers.pcmci_plus(frame, 2),
-    }
-    rows: Rows = {}
-    for kind in ("linear, Gaussian", "linear, uniform", "nonlinear"):
-        systems = [_same_time_system(kind, np.random.default_rng(seed + i)) for i in range(20)]
-        for name, method in methods.items():
-            counts = np.sum([_tally(method(frame), truth) for frame, truth in systems], axis=0)
-            right, wrong, undecided, false = counts / len(systems)
-            rows[f"{kind}: {name}"] = {
-                "found, right way": right,
-                "wrong way": wrong,
-                "undecided": undecided,
-                "false links": false,
-            }
-    return by_row(rows)
-
-
-def _same_time_system(
-    kind: str, rng: np.random.Generator
-) -> tuple[pd.DataFrame, set[tuple[str, str]]]:
-    """Each series keeps some of its last value, and takes from earlier series in the same step."""
-    names = [f"x{i}" for i in rng.permutation(6)]
-    links = np.transpose(np.triu_indices(6, 1))[rng.choice(15, 4, replace=False)]
-    values = (
-        rng.uniform(-1.73, 1.73, (6, 1500)) if "uniform" in kind else rng.normal(size=(6, 1500))
-    )
-    for effect in range(6):
-        for cause in links[links[:, 1] == effect, 0]:
-            given = values[cause] / values[cause].std()
-            shaped = 1.5 * rng.choice([np.abs, np.sin])(given) if kind == "nonlinear" else given
-            values[effect] += rng.choice([-1, 1]) * rng.uniform(0.5, 0.9) * shaped
-        values[effect] = lfilter([1], [1, -rng.uniform(0.2, 0.6)], values[effect])
-    frame = pd.DataFrame(values.T, columns=names).sort_index(axis=1)
-    return frame, {(names[cause], names[effect]) for cause, effect in links}
-
-
-def _tally(links: pd.DataFrame, truth: set[tuple[str, str]]) -> list[int]:
-    counts = [0, 0, 0, 0]
-    for a, b, verdict in links[["a", "b", "verdict"]].itertuples(index=False):
-        if (a, b) not in truth and (b, a) not in truth:
-            counts[3] += 1
-        elif verdict == "undecided":
-            counts[2] += 1
-        else:
-            counts[((a, b) in truth) != (verdict == "a->b")] += 1
-    return counts

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+Rows = dict[str, dict[str, object]]
+
 
 def print_table(table: pd.DataFrame) -> None:
     lines = [["", *table.columns], ["---"] * (1 + table.shape[1])]
@@ -15,5 +17,5 @@ def _cell(value: object) -> object:
     return f"{value:.3g}" if isinstance(value, float) else value
 
 
-def by_row(rows: dict[str, dict[str, object]]) -> pd.DataFrame:
+def by_row(rows: Rows) -> pd.DataFrame:
     return pd.DataFrame(list(rows.values()), index=list(rows))

@@ -8,12 +8,15 @@ present values are known. This is measured on a linear autoregression of all the
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtrc
 
 from causal_core.boost.calm import Calm
 from causal_core.boost.lines import Lines
 
 _MOST_COLUMNS = 1500
 _SHARED = 0.1
+_CLEAR = 1e-3
+_ABSENT = 0.05
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class FastPaths:
         closeness: Their partial correlation, given all the others'.
         lagged: The gain from the cause's lags, as a share of what is left of the effect.
         lasting: The same when the present values of all other series are known too.
+        relayed: The share of that gain which the cause's own present value takes over, where the
+            lags show that it acts within the step; otherwise 0.
     """
 
     shared: np.ndarray
@@ -33,6 +38,7 @@ class FastPaths:
     closeness: np.ndarray
     lagged: np.ndarray
     lasting: np.ndarray
+    relayed: np.ndarray
 
 
 def measure_fast_paths(
@@ -73,20 +79,36 @@ def measure_fast_paths(
         out[np.ix_(series, series)] = matrix * (1 - np.eye(count))
         return out
 
-    lasting = _lasting(np.linalg.inv(gram), places + count)
+    lasting, remaining = _gains_given_present(np.linalg.inv(gram), places + count)
+    relayed = _relayed(lagged, lasting, remaining, len(at) - size, len(lags))
     shares = np.bincount(series, shared * (shared >= _SHARED), n_series)
-    return FastPaths(shares, *map(spread, (correlation, closeness, lagged, lasting)))
+    return FastPaths(shares, *map(spread, (correlation, closeness, lagged, lasting, relayed)))
 
 
-def _lasting(precision: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """The gain from each cause's lags given everything but its own present value."""
+def _gains_given_present(precision: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The gains from each cause's lags given all else: without its present value, then with it."""
     count = len(places)
-    out = np.zeros((count, count))
+    out = np.zeros((2, count, count))
     for cause, lags in enumerate(places):
         others = np.flatnonzero(np.arange(count) != cause)
         kept = np.c_[others, np.tile(lags, (len(others), 1))]
         link = precision[kept, cause]
-        small = precision[kept[:, :, None], kept[:, None, :]]
-        small = small - link[:, :, None] * link[:, None, :] / precision[cause, cause]
-        out[others, cause] = small[:, 0, 0] * np.linalg.inv(small)[:, 0, 0] - 1
+        given = precision[kept[:, :, None], kept[:, None, :]]
+        both = np.array(
+            [given - link[:, :, None] * link[:, None, :] / precision[cause, cause], given]
+        )
+        out[:, others, cause] = both[..., 0, 0] * np.linalg.inv(both)[..., 0, 0] - 1
     return out
+
+
+def _relayed(
+    lagged: np.ndarray, lasting: np.ndarray, remaining: np.ndarray, freedom: int, n_lags: int
+) -> np.ndarray:
+    """If a acts on b within the step, a's past foretells b until a's present is known.
+
+    And b's past says nothing of a until b's present is known. All four parts must hold.
+    """
+    alone, before, after = chdtrc(n_lags, freedom * np.maximum([lagged, lasting, remaining], 0))
+    passed_on = (np.maximum(alone, before) < _CLEAR) & (after > _ABSENT)
+    not_back = (alone.T > _ABSENT) & (after.T < _CLEAR)
+    return (passed_on & not_back) * (1 - remaining / np.maximum(lasting, 1e-12))

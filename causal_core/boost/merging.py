@@ -147,7 +147,10 @@ def _same_time(
     series, residuals = _residuals(examined)
     names, lines = layout.names, profile.encoding.lines
     discrete = np.isin(series, lines.series[lines.discrete])
-    links = find_same_time([names[i] for i in series], residuals, discrete, settings.alpha)
+    relayed = np.zeros((len(series), len(series)))
+    if profile.fast_paths:
+        relayed = profile.fast_paths.relayed[np.ix_(series, series)]
+    links = find_same_time([names[i] for i in series], residuals, discrete, relayed, settings.alpha)
     return links[links[["a", "b"]].isin(settings.targets or names).any(axis=1)].reset_index(
         drop=True
     )

@@ -29,28 +29,36 @@ def standardise(residuals: np.ndarray) -> np.ndarray:
 
 
 def find_same_time(
-    names: list[str], residuals: np.ndarray, discrete: np.ndarray, alpha: float
+    names: list[str], residuals: np.ndarray, discrete: np.ndarray, relayed: np.ndarray, alpha: float
 ) -> pd.DataFrame:
-    """The links among series with these residuals, each oriented by the pair model if it can be.
+    """The links among series with these residuals, each oriented if it can be.
 
     A link must hold with nothing given, given each few of the pair's neighbours, and given all of
     them. So neither a chain nor two causes of one effect make one. The residuals of a ``discrete``
-    series take their shape from its few values, which says nothing of direction.
+    series take their shape from its few values, which says nothing of direction. ``relayed`` is as
+    in `FastPaths`.
     """
-    from causal_core.pairs.scoring import direction
-
     links = []
     for a, b, strength, q_value in _find_links(residuals, alpha) if len(names) > 1 else []:
         a, b = sorted((a, b), key=names.__getitem__)
         score, verdict = 0.0, "undecided"
         if not discrete[[a, b]].any():
-            both = ~np.isnan(residuals[[a, b]]).any(axis=0)
-            way = direction(residuals[a, both], residuals[b, both])
-            score, verdict = way.score, way.verdict
+            score, verdict = _orient(residuals[a], residuals[b], relayed[b, a] - relayed[a, b])
         links.append((names[a], names[b], strength, q_value, score, verdict))
     kinds = dict(zip(SAME_TIME_COLUMNS, ("str", "str", float, float, float, "str"), strict=True))
     table = pd.DataFrame(links, columns=list(kinds)).astype(kinds)
     return table.sort_values("strength", ascending=False, ignore_index=True)
+
+
+def _orient(a: np.ndarray, b: np.ndarray, relayed: float) -> tuple[float, str]:
+    """By the pair model, and by the lags if they say which way; the two must not disagree."""
+    from causal_core.pairs.scoring import direction
+
+    way = direction(a, b)
+    if not relayed:
+        return way.score, way.verdict
+    verdict = "a->b" if relayed > 0 else "b->a"
+    return (relayed, verdict) if way.verdict in (verdict, "undecided") else (0.0, "undecided")
 
 
 def _find_links(residuals: np.ndarray, alpha: float) -> list[tuple[int, int, float, float]]:

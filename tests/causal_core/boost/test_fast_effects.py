@@ -36,6 +36,31 @@ def test_a_chain_and_a_common_effect_give_only_their_own_links():
     assert links(graph)[2][2] == "b->a"
 
 
+def with_memory(noise):
+    return lfilter([1], [1, -0.5], noise)
+
+
+@pytest.mark.parametrize(("names", "verdict"), [("ab", "a->b"), ("ba", "b->a")])
+def test_a_gaussian_link_is_oriented_by_whose_past_is_passed_on(names, verdict):
+    noise = np.random.default_rng(0).normal(size=(2, 3000))
+    cause = with_memory(noise[0])
+    frame = pd.DataFrame(
+        dict(zip(names, (cause, with_memory(0.7 * cause + noise[1])), strict=True))
+    )
+    graph = discover(frame, 2, same_time=True)
+    assert links(graph) == [["a", "b", verdict]]
+    assert graph.same_time["score"][0] == pytest.approx(1 if verdict == "a->b" else -1, abs=0.05)
+
+
+@pytest.mark.parametrize("delayed", [0, -0.3, 0.6])
+def test_shared_noise_is_not_oriented_by_the_lags(delayed):
+    noise = np.random.default_rng(0).normal(size=(3, 3000))
+    a = with_memory(noise[0] + noise[2])
+    b = with_memory(delayed * np.r_[0, a[:-1]] + noise[1] + noise[2])
+    graph = discover(pd.DataFrame({"a": a, "b": b}), 2, same_time=True)
+    assert links(graph) == [["a", "b", "undecided"]]
+
+
 def test_a_gaussian_link_is_undecided_and_a_curved_one_is_found():
     noise = np.random.default_rng(0).normal(size=(5, 3000))
     noise[2] += noise[0]
@@ -59,6 +84,10 @@ def test_a_lagged_link_that_is_passed_on_within_the_step_is_weak():
     assert "same step" in row(graph, "a", "c")["reason"]
 
 
+def rss(table, effect, given):
+    return np.linalg.lstsq(np.c_[np.ones(len(table)), table[given]], table[0, effect])[1][0]
+
+
 def test_the_gains_equal_those_of_separate_regressions():
     noise = uniform_noise(rows=800)
     noise[2] += noise[1]
@@ -67,15 +96,27 @@ def test_the_gains_equal_those_of_separate_regressions():
     table = pd.concat({lag: frame.shift(lag) for lag in range(3)}, axis=1).dropna()
 
     def gain(given):
-        def rss(names):
-            columns = np.c_[np.ones(len(table)), table[names]]
-            return np.linalg.lstsq(columns, table[0, "c"])[1][0]
-
-        return rss(given) / rss([*given, (1, "a"), (2, "a")]) - 1
+        return rss(table, "c", given) / rss(table, "c", [*given, (1, "a"), (2, "a")]) - 1
 
     past = [(lag, name) for lag in (1, 2) for name in "bcde"]
     assert within.lagged[2, 0] == pytest.approx(gain(past), rel=1e-4)
     assert within.lasting[2, 0] == pytest.approx(gain([*past, *((0, n) for n in "bde")]), rel=1e-4)
+
+
+def test_the_relayed_share_equals_that_of_separate_regressions():
+    noise = np.random.default_rng(0).normal(size=(3, 2000))
+    a = with_memory(noise[0])
+    frame = pd.DataFrame({"a": a, "b": with_memory(a + noise[1]), "c": noise[2]})
+    table = pd.concat({lag: frame.shift(lag) for lag in range(3)}, axis=1).dropna()
+
+    def gain(present):
+        given = [(lag, name) for lag in (1, 2) for name in "bc"] + [(0, name) for name in present]
+        return rss(table, "b", given) / rss(table, "b", [*given, (1, "a"), (2, "a")]) - 1
+
+    expected = np.zeros((3, 3))
+    expected[1, 0] = 1 - gain("ac") / gain("c")
+    relayed = profiled(frame, max_lag=2)[3].fast_paths.relayed
+    np.testing.assert_allclose(relayed, expected, atol=1e-4)
 
 
 def test_targets_are_still_judged_given_the_other_series():

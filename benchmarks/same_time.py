@@ -1,0 +1,95 @@
+"""Links within one step, beside PCMCI+."""
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+from benchmarks import peers
+from benchmarks.tables import Rows, by_row
+from causal_core import discover
+
+System = tuple[pd.DataFrame, set[tuple[str, str]]]
+DELAYED, HIDDEN = "linear, Gaussian, with delayed links", "hidden drivers, with delayed links"
+
+
+def same_time(seed: int) -> pd.DataFrame:
+    """Links within a step, beside PCMCI+: 20 systems of 6 series, 1,500 rows and 4 such links."""
+    methods = {
+        "gbcausal": lambda frame: discover(frame, 2, same_time=True).same_time,
+        "PCMCI+": lambda frame: peers.pcmci_plus(frame, 2),
+    }
+    rows: Rows = {}
+    for kind in ("linear, Gaussian", "linear, uniform", "nonlinear", DELAYED, HIDDEN):
+        make = _with_delays if kind in (DELAYED, HIDDEN) else _plain
+        systems = [make(kind, np.random.default_rng(seed + i)) for i in range(20)]
+        for name, method in methods.items():
+            counts = np.sum([_tally(method(frame), truth) for frame, truth in systems], axis=0)
+            right, wrong, undecided, false = counts / len(systems)
+            if kind == HIDDEN:  # neither way is right
+                right, wrong = 0.0, right + wrong
+            rows[f"{kind}: {name}"] = {
+                "found, right way": right,
+                "wrong way": wrong,
+                "undecided": undecided,
+                "false links": false,
+            }
+    return by_row(rows)
+
+
+def _plain(kind: str, rng: np.random.Generator) -> System:
+    """Each series keeps some of its last value, and takes from earlier series in the same step."""
+    names, links = _draw_links(rng)
+    values = (
+        rng.uniform(-1.73, 1.73, (6, 1500)) if "uniform" in kind else rng.normal(size=(6, 1500))
+    )
+    for effect in range(6):
+        for cause in links[links[:, 1] == effect, 0]:
+            given = values[cause] / values[cause].std()
+            shaped = 1.5 * rng.choice([np.abs, np.sin])(given) if kind == "nonlinear" else given
+            values[effect] += rng.choice([-1, 1]) * rng.uniform(0.5, 0.9) * shaped
+        values[effect] = lfilter([1], [1, -rng.uniform(0.2, 0.6)], values[effect])
+    return _system(values, names, links)
+
+
+def _with_delays(kind: str, rng: np.random.Generator) -> System:
+    """Eight links at lag 1 as well. With hidden drivers, the linked series only share noise."""
+    names, links = _draw_links(rng)
+    noise, within = rng.normal(size=(6, 1500)), np.eye(6)
+    for cause, effect in links:
+        size = rng.choice([-1, 1]) * rng.uniform(0.5, 0.9)
+        if kind == HIDDEN:
+            noise[[cause, effect]] += np.outer([1, 1.3 * size], rng.normal(size=1500))
+        else:
+            within[effect, cause] = -size
+    step = np.eye(6)
+    while np.abs(np.linalg.eigvals(step)).max() > 0.95:
+        delayed = np.diag(rng.uniform(0.2, 0.6, 6))
+        places = rng.choice(np.flatnonzero(delayed == 0), 8, replace=False)
+        delayed.flat[places] = rng.choice([-1, 1], 8) * rng.uniform(0.15, 0.4, 8)
+        step = np.linalg.solve(within, delayed)
+    values = np.linalg.solve(within, noise)
+    for at in range(1, 1500):
+        values[:, at] += step @ values[:, at - 1]
+    return _system(values, names, links)
+
+
+def _draw_links(rng: np.random.Generator) -> tuple[list[str], np.ndarray]:
+    names = [f"x{i}" for i in rng.permutation(6)]
+    return names, np.transpose(np.triu_indices(6, 1))[rng.choice(15, 4, replace=False)]
+
+
+def _system(values: np.ndarray, names: list[str], links: np.ndarray) -> System:
+    frame = pd.DataFrame(values.T, columns=names).sort_index(axis=1)
+    return frame, {(names[cause], names[effect]) for cause, effect in links}
+
+
+def _tally(links: pd.DataFrame, truth: set[tuple[str, str]]) -> list[int]:
+    counts = [0, 0, 0, 0]
+    for a, b, verdict in links[["a", "b", "verdict"]].itertuples(index=False):
+        if (a, b) not in truth and (b, a) not in truth:
+            counts[3] += 1
+        elif verdict == "undecided":
+            counts[2] += 1
+        else:
+            counts[((a, b) in truth) != (verdict == "a->b")] += 1
+    return counts
