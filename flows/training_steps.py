@@ -2,6 +2,7 @@
 
 from causal_core.data.pair_files import PairInput, read_pairs
 from causal_core.data.pair_training_report import Trained, training_files, write_training
+from causal_core.data.real_pairs import check_installed
 from causal_core.data.results import check_out
 from causal_core.data.storage import storage_errors
 from causal_core.data.store import content_key
@@ -20,6 +21,8 @@ from causal_core.tasks.progress import say
 
 def check_training(out: str, plan: TrainingPlan, engine: EngineOptions) -> PairInput:
     """The user's own pairs; `InputError` for all that can be known without a server."""
+    if any(one.real for one in plan.models().values()):
+        check_installed()
     own = PairInput([], [], [])
     if plan.data is not None:
         with storage_errors("read the input", plan.data):

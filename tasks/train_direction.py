@@ -1,11 +1,14 @@
 """The cached stages that train a pair model: features, search, fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from typing import TypeVar
 
+import numpy as np
+
+from causal_core.data.real_pairs import RealPair, listed_pairs, read_real, with_subsets
 from causal_core.data.store import Store, code_digest
 from causal_core.data.synthetic.pairs import make_pairs
 from causal_core.pairs.model import PairModel, from_bytes
@@ -18,6 +21,7 @@ from causal_core.pairs.training import (
     hold_out,
     joined,
     search_settings,
+    with_real,
 )
 from causal_core.tasks.direction import Batch, pair_key
 from causal_core.tasks.engine import Engine
@@ -26,6 +30,7 @@ from causal_core.tasks.progress import progress, say
 Value = TypeVar("Value")
 
 _DRAW = 500
+_REAL_BATCH = 100
 
 
 @dataclass(frozen=True)
@@ -35,39 +40,73 @@ class Draw:
     start: int
     stop: int
     seed: int
-    survey_share: float
     generator: str
 
 
 @dataclass(frozen=True)
+class RealBatch:
+    """Some of the listed real pairs. A worker reads their tables itself."""
+
+    pairs: list[RealPair]
+    seed: tuple[int, int]
+    reader: str
+
+
+Source = Batch | Draw | RealBatch
+
+
+@dataclass(frozen=True)
 class Measured:
-    """The features of all the pairs, in their three parts, and a key that stands for them."""
+    """The features of all the pairs, by their use, and a key that stands for them.
+
+    ``searching`` is ``fitting`` without the real pairs, whose subsets would leak between folds.
+    """
 
     key: str
+    searching: FeatureTable
     fitting: FeatureTable
     calibration: FeatureTable
     test: FeatureTable
 
 
 def measure_pairs(plan: TrainingPlan, own: list[Batch], store: Store, engine: Engine) -> Measured:
-    recipe, generator = plan.recipe(), code_digest("causal_core.data.synthetic")
+    total, generator = plan.recipe().pairs, code_digest("causal_core.data.synthetic")
     draws = [
-        Draw(at, min(at + _DRAW, recipe.pairs), plan.seed, recipe.survey_share, generator)
-        for at in range(0, recipe.pairs, _DRAW)
+        Draw(at, min(at + _DRAW, total), plan.seed, generator) for at in range(0, total, _DRAW)
     ]
-    sources: list[Batch | Draw] = [*own, *draws]
-    work = {pair_key("features", plan.features, source): source for source in sources}
+    parts: list[Sequence[Source]] = [[*own, *draws]]
+    if plan.real:
+        parts += [_real_batches(held_out, plan.seed) for held_out in (False, True)]
+    keyed = [{pair_key("features", plan.features, one): one for one in part} for part in parts]
+    work = {key: source for part in keyed for key, source in part.items()}
     computed = engine.fill("Measuring pairs", store, partial(_measure, store, plan.features), work)
     say(f"Batches of features: {computed:,} computed, {len(work) - computed:,} cached.")
-    table = joined([store.need(key, FeatureTable) for key in work])
-    return Measured(pair_key("table", list(work), plan.seed), *hold_out(table, plan.seed))
+    table, *real = (joined([store.need(key, FeatureTable) for key in part]) for part in keyed)
+    searching, calibration, test = hold_out(table, plan.seed)
+    fitting = searching
+    if real:
+        fitting, calibration = with_real(searching, real[0]), with_real(calibration, real[1])
+    return Measured(pair_key("table", list(work), plan.seed), searching, fitting, calibration, test)
 
 
-def _measure(store: Store, features: FeatureSet, source: Batch | Draw) -> FeatureTable:
+def _real_batches(held_out: bool, seed: int) -> list[RealBatch]:
+    pairs, reader = listed_pairs(held_out), code_digest("causal_core.data")
+    starts = range(0, len(pairs), _REAL_BATCH)
+    return [RealBatch(pairs[at : at + _REAL_BATCH], (seed, at), reader) for at in starts]
+
+
+def _measure(store: Store, features: FeatureSet, source: Source) -> FeatureTable:
     if isinstance(source, Batch):
         return feature_table(source.read(store), features)
-    pairs = make_pairs(source.start, source.stop, source.seed, source.survey_share)
-    return feature_table(pairs, features)
+    if isinstance(source, Draw):
+        return feature_table(make_pairs(source.start, source.stop, source.seed), features)
+    rng = np.random.default_rng(source.seed)
+    return joined(
+        [
+            feature_table(with_subsets(pair, rng), features).weighing(listed.weight)
+            for listed, pair in zip(source.pairs, read_real(source.pairs), strict=True)
+        ]
+    )
 
 
 def search(plan: TrainingPlan, pairs: Measured, store: Store) -> Search | None:
@@ -77,7 +116,7 @@ def search(plan: TrainingPlan, pairs: Measured, store: Store) -> Search | None:
 
     def run() -> Search:
         with progress("Searching for settings", recipe.evaluations) as show:
-            return search_settings(pairs.fitting, recipe, plan.seed, lambda: show(next(steps)))
+            return search_settings(pairs.searching, recipe, plan.seed, lambda: show(next(steps)))
 
     trial = replace(recipe, boosting=replace(recipe.boosting, trees=0))  # its own trees are fixed
     return _cached(store, pair_key("search", pairs.key, trial), Search, run)

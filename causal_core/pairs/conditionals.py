@@ -1,4 +1,4 @@
-"""Features that need no regression: one column's shape, and the other's shape within its bins.
+"""Features of one column's shape within the other's bins.
 
 A cause tends to leave its effect's distribution alike from bin to bin, but for its position.
 """
@@ -11,49 +11,17 @@ from causal_core.pairs.estimators import (
     count_table,
     entropies,
     mutual_information,
+    spread,
     standardised,
 )
-from causal_core.pairs.residuals import spacing_entropy
 from causal_core.pairs.views import View
 
 _QUANTILES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
+_BAND = np.array([0.03, 0.25, 0.5, 0.75, 0.97])
 
 
 def bin_count(rows: int) -> int:
     return int(np.clip(np.sqrt(rows) / 2.6, 4, 14))
-
-
-def level_features(x: View) -> dict[str, float]:
-    """What kind of column this is, and how its rows are spread over its values."""
-    return {
-        "values.kind": ("numeric", "binary", "categorical").index(x.kind),
-        "values.count": np.log(min(len(x.counts), 200)),
-        "values.distinct": len(x.counts) / x.rows,
-        "values.commonest": (x.counts.max() - 1) / x.rows,
-        "values.evenness": float(entropies(x.counts)) / np.log(max(len(x.counts), 2)),
-    }
-
-
-def shape_features(x: View) -> dict[str, float]:
-    """The shape of the column's own distribution."""
-    ordered = x.target[x.order]
-    low, first, middle, third, high = ordered[
-        (np.r_[0.03, 0.25, 0.5, 0.75, 0.97] * x.rows).astype(int)
-    ]
-    entropy = spacing_entropy(ordered)
-    heights = x.log_density[x.order[:: max(1, x.rows // 24)]]
-    squares = ordered * ordered
-    return {
-        "shape.entropy": entropy,
-        "shape.range_entropy": entropy - np.log(ordered[-1] - ordered[0] + TINY),
-        "shape.skew": float(squares @ ordered) / x.rows,
-        "shape.tails": np.log(squares @ squares / x.rows + 0.1),
-        "shape.quantile_skew": (high + low - 2 * middle) / (high - low + TINY),
-        "shape.quantile_tails": (third - first) / (high - low + TINY),
-        "shape.peaks": np.abs(np.diff(heights)).sum() - 2 * heights.max() + heights[[0, -1]].sum(),
-        "shape.sharp_edge": max(heights[0], heights[-1]) - heights.max(),
-        "shape.soft_edge": min(heights[0], heights[-1]) - heights.max(),
-    }
 
 
 def table_features(x: View, y: View) -> dict[str, float]:
@@ -69,7 +37,7 @@ def table_features(x: View, y: View) -> dict[str, float]:
     return {
         "table.explained": mutual_information(table) / (float(entropies(margin)) + TINY),
         "table.entropy": float(weights @ row_entropy),
-        "table.entropy_spread": _spread(row_entropy, weights),
+        "table.entropy_spread": spread(row_entropy, weights),
         "table.profile_spread": float(weights @ np.abs(profiles - weights @ profiles).sum(axis=1)),
         "table.best_guess": float(weights @ profiles[:, -1]),
         "table.surest": float(profiles[sizes >= np.median(sizes), -1].max()),
@@ -95,17 +63,17 @@ def binned_features(x: View, y: View) -> dict[str, float]:
     rescaled, shape_entropy = _histogram_spread(bins, scaled, weights)
     return {
         "bins.spread": float(weights @ np.log(spreads)),
-        "bins.spread_spread": _spread(np.log(spreads), weights),
+        "bins.spread_spread": spread(np.log(spreads), weights),
         "bins.skew": float(weights @ np.abs(skews)),
-        "bins.skew_spread": _spread(skews, weights),
+        "bins.skew_spread": spread(skews, weights),
         "bins.skew_trend": correlation(skews, np.bincount(bins, y.target) / sizes),
         "bins.tails": float(weights @ tails),
-        "bins.tails_spread": _spread(tails, weights),
+        "bins.tails_spread": spread(tails, weights),
         "bins.two_peaks": float(weights @ ((skews**2 + 1) / np.exp(tails))),
         "bins.shifted_spread": shifted,
         "bins.rescaled_spread": rescaled,
         "bins.entropy": float(weights @ shape_entropy),
-        "bins.entropy_spread": _spread(shape_entropy, weights),
+        "bins.entropy_spread": spread(shape_entropy, weights),
         "quantile.cost": quantile_cost(bins, y.target, y.order),
         "quantile.normal_cost": quantile_cost(bins, y.normal_scores, y.order),
     }
@@ -118,15 +86,40 @@ def quantile_cost(bins: np.ndarray, target: np.ndarray, order: np.ndarray) -> fl
         error = target - predicted
         return _QUANTILES * error.sum(axis=1) - np.minimum(error, 0).sum(axis=1) + TINY
 
-    sizes = np.bincount(bins)
-    grouped = target[order[np.argsort(bins[order].astype(np.uint8), kind="stable")]]
-    within = grouped[np.cumsum(sizes) - sizes + (_QUANTILES[:, None] * sizes).astype(np.intp)]
+    within = target[_quantile_rows(bins, order, _QUANTILES)]
     overall = target[order[(_QUANTILES[:, None] * len(target)).astype(np.intp)]]
     return float(np.log(loss(within.take(bins, axis=1)) / loss(overall)).mean())
 
 
-def _spread(values: np.ndarray, weights: np.ndarray) -> float:
-    return float(np.sqrt(weights @ (values - weights @ values) ** 2))
+def band_features(x: View, y: View) -> dict[str, float]:
+    """The band that y fills along x: how wide it is, and which of its edges move."""
+    bins = x.bins(bin_count(x.rows))
+    weights = np.bincount(bins) / x.rows
+    lines = y.target[_quantile_rows(bins, y.order, _BAND)]
+    low, first, middle, third, high = lines @ weights
+    lower, centre, upper = np.log([spread(line, weights) + 0.01 for line in lines[::2]])
+    widths, medians = np.log(lines[3] - lines[1] + 0.02), lines[2]
+    travel, rise = np.abs(np.diff(medians)).sum(), abs(medians[-1] - medians[0])
+    return {
+        "band.lower_edge": lower - centre,
+        "band.upper_edge": upper - centre,
+        "band.stiller_edge": min(lower, upper) - centre,
+        "band.centre": centre,
+        "band.cover": (high - low) / (np.ptp(y.target) + TINY),
+        "band.skew": (high + low - 2 * middle) / (high - low + 1e-6),
+        "band.core": (third - first) / (high - low + 1e-6),
+        "band.width": float(widths @ weights),
+        "band.waist": float((widths[0] + widths[-1]) / 2 - widths @ weights),
+        "band.fan": widths[-1] - widths[0],
+        "band.turns": np.log((travel + 0.05) / (rise + 0.05)),
+    }
+
+
+def _quantile_rows(bins: np.ndarray, order: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """The row at each level of the column that ``order`` sorts, with a place for each bin."""
+    sizes = np.bincount(bins)
+    grouped = order[np.argsort(bins[order].astype(np.uint8), kind="stable")]
+    return grouped[np.cumsum(sizes) - sizes + (levels[:, None] * sizes).astype(np.intp)]
 
 
 def _histogram_spread(

@@ -1,6 +1,7 @@
 """Small statistics that several features share."""
 
 import numpy as np
+from scipy.special import digamma
 
 TINY = 1e-9
 
@@ -14,6 +15,11 @@ def standardised(values: np.ndarray) -> np.ndarray:
 
 def correlation(x: np.ndarray, y: np.ndarray) -> float:
     return float(standardised(x) @ standardised(y)) / len(x)
+
+
+def spread(values: np.ndarray, weights: np.ndarray) -> float:
+    """The standard deviation, under weights that sum to 1."""
+    return float(np.sqrt(weights @ (values - weights @ values) ** 2))
 
 
 def mid_ranks(values: np.ndarray) -> np.ndarray:
@@ -37,3 +43,22 @@ def entropies(counts: np.ndarray) -> np.ndarray:
 def mutual_information(table: np.ndarray) -> float:
     margins = entropies(table.sum(axis=0)) + entropies(table.sum(axis=1))
     return float(margins - entropies(table.ravel()))
+
+
+def gap_entropy(values: np.ndarray) -> float:
+    """Differential entropy from the gaps between neighbouring distinct values."""
+    levels = np.unique(values)
+    if len(levels) < 2:
+        return 0.0
+    return float(digamma(len(levels)) - digamma(1) + np.log(np.diff(levels)).mean())
+
+
+def unit_range(values: np.ndarray) -> np.ndarray:
+    return (values - values.min()) / (np.ptp(values) + TINY)
+
+
+def mean_log_slope(x: np.ndarray, y: np.ndarray) -> float:
+    """Of y between neighbouring values of x. Ties count as a slope of 1."""
+    steps = np.diff(np.sort(x + 1j * y))
+    steps = steps[(steps.real != 0) & (steps.imag != 0)]
+    return float(np.log(np.abs(steps.imag / steps.real)).sum()) / (len(x) - 1)

@@ -6,17 +6,15 @@ Saved models look features up by name, so a feature that changes must take a new
 """
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from causal_core.pairs.conditionals import (
-    binned_features,
-    level_features,
-    shape_features,
-    table_features,
-)
+from causal_core.pairs.conditionals import band_features, binned_features, table_features
 from causal_core.pairs.dependence import dependence_p_value, normality_p_value
 from causal_core.pairs.estimators import correlation
+from causal_core.pairs.margins import grid_features, level_features, range_features, shape_features
+from causal_core.pairs.ranks import copula_features, extreme_features
 from causal_core.pairs.recipes import FeatureSet
 from causal_core.pairs.residuals import regression_features
 from causal_core.pairs.sample import Sample
@@ -49,7 +47,9 @@ def _one_way(x: View, y: View) -> dict[str, float]:
     features = level_features(x) | table_features(x, y)
     if x.discrete and y.discrete:
         return features
-    return features | shape_features(x) | binned_features(x, y) | regression_features(x, y)
+    features |= shape_features(x) | binned_features(x, y) | regression_features(x, y)
+    features |= band_features(x, y) | extreme_features(x, y) | copula_features(x, y)
+    return features | range_features(x) | grid_features(x)
 
 
 def as_rows(measured: Sequence[Mapping[str, float]], names: Sequence[str]) -> np.ndarray:
@@ -59,9 +59,15 @@ def as_rows(measured: Sequence[Mapping[str, float]], names: Sequence[str]) -> np
 
 def mirrored(rows: np.ndarray, names: Sequence[str]) -> np.ndarray:
     """The rows that the same pairs would give with their columns swapped."""
+    source, signs = _mirror(tuple(names))
+    return rows[:, source] * signs
+
+
+@lru_cache
+def _mirror(names: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """For each feature, the place of its twin and the sign that it takes."""
     place = {name: at for at, name in enumerate(names)}
     twins = {"ab": "ba", "ba": "ab"}
     parts = [name.partition(":") for name in names]
     source = [place[stem + colon + twins.get(side, side)] for stem, colon, side in parts]
-    signs = np.array([-1 if side == "diff" else 1 for _, _, side in parts], rows.dtype)
-    return rows[:, source] * signs
+    return np.array(source), np.array([-1 if side == "diff" else 1 for *_, side in parts], np.int8)

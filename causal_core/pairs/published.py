@@ -6,7 +6,6 @@ The numbers in the comments are the paper's. Scores of fits are in-sample, as th
 from typing import Any
 
 import numpy as np
-from scipy.special import digamma
 from sklearn import config_context
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -16,9 +15,12 @@ from causal_core.pairs.estimators import (
     correlation,
     count_table,
     entropies,
+    gap_entropy,
+    mean_log_slope,
     mid_ranks,
     mutual_information,
     standardised,
+    unit_range,
 )
 from causal_core.pairs.sample import Column
 
@@ -37,7 +39,7 @@ def published_features(a: Column, b: Column) -> dict[str, float]:
         "dependence.spearman": spearman(a.values, b.values),  # 1
         "linear.lingam:diff": lingam(a.values, b.values),  # 28
         "density.igci_normal:diff": igci(standardised(a.values), standardised(b.values)),  # 29
-        "density.igci_uniform:diff": igci(_unit_range(a.values), _unit_range(b.values)),  # 30
+        "density.igci_uniform:diff": igci(unit_range(a.values), unit_range(b.values)),  # 30
     }
     with config_context(assume_finite=True, skip_parameter_validation=True):
         for side, one_way in (
@@ -145,27 +147,9 @@ def k_means(ordered: np.ndarray) -> np.ndarray:
     return centres
 
 
-def gap_entropy(values: np.ndarray) -> float:
-    """Differential entropy from the gaps between neighbouring distinct values."""
-    levels = np.unique(values)
-    if len(levels) < 2:
-        return 0.0
-    return float(digamma(len(levels)) - digamma(1) + np.log(np.diff(levels)).mean())
-
-
-def _unit_range(values: np.ndarray) -> np.ndarray:
-    return (values - values.min()) / (np.ptp(values) + TINY)
-
-
 def igci(x: np.ndarray, y: np.ndarray) -> float:
     """The mean log slope of y along x, less that of x along y. Negative suggests x causes y."""
-    return _mean_log_slope(x, y) - _mean_log_slope(y, x)
-
-
-def _mean_log_slope(x: np.ndarray, y: np.ndarray) -> float:
-    steps = np.diff(np.sort(x + 1j * y))
-    steps = steps[(steps.real != 0) & (steps.imag != 0)]
-    return float(np.log(np.abs(steps.imag / steps.real)).sum()) / (len(x) - 1)
+    return mean_log_slope(x, y) - mean_log_slope(y, x)
 
 
 def lingam(x: np.ndarray, y: np.ndarray) -> float:

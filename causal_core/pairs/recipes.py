@@ -29,12 +29,10 @@ class Boosting:
 class Recipe:
     """How a shipped model is built. With no ``evaluations``, the boosting settings stand as given.
 
-    Otherwise StoSOO chooses the rate, within ``rates``, and the subsample. ``survey_share`` is
-    the part of the synthetic ``pairs`` that imitates surveys.
+    Otherwise StoSOO chooses the rate, within ``rates``, and the subsample.
     """
 
     pairs: int
-    survey_share: float
     evaluations: int
     rates: tuple[float, float]
     boosting: Boosting
@@ -42,15 +40,13 @@ class Recipe:
 
 RECIPES: dict[FeatureSet, Recipe] = {
     "default": Recipe(
-        pairs=100_000,
-        survey_share=0.65,
+        pairs=80_000,
         evaluations=30,
-        rates=(0.02, 0.06),
-        boosting=Boosting(400, 0.04, 0.6, 10, 63, 60, feature_share=0.2, bins=64),
+        rates=(0.01, 0.025),
+        boosting=Boosting(1500, 0.02, 0.6, 12, 95, 100, feature_share=0.05, bins=64),
     ),
     "paper": Recipe(
         pairs=36_000,
-        survey_share=0.0,
         evaluations=0,
         rates=(0.001, 0.1),
         boosting=Boosting(3000, 0.006364, 0.6, 12, 4096, 59, feature_share=1.0, bins=128),
@@ -63,7 +59,8 @@ class TrainingPlan:
     """What to train. A number left out is the recipe's.
 
     ``features`` chooses the feature set and its recipe. ``data`` is a file of labelled pairs; with
-    it, no synthetic ``pairs`` are added unless asked for. ``shipped`` builds both shipped models.
+    it, no synthetic ``pairs`` are added unless asked for. ``real`` adds the listed pairs from
+    public tables. ``shipped`` builds both shipped models.
     """
 
     features: FeatureSet = "default"
@@ -73,6 +70,7 @@ class TrainingPlan:
     trees: int | None = None
     seed: int = 0
     shipped: bool = False
+    real: bool = False
 
     def __post_init__(self) -> None:
         least = {"pairs": 0 if self.data else FEWEST_PAIRS, "evaluations": 0, "trees": 1, "seed": 0}
@@ -84,7 +82,9 @@ class TrainingPlan:
 
     def models(self) -> dict[str, "TrainingPlan"]:
         """The plan of each model to build, by the name of its files."""
-        return {name: TrainingPlan(name) for name in RECIPES} if self.shipped else {"model": self}
+        if not self.shipped:
+            return {"model": self}
+        return {"default": TrainingPlan("default", real=True), "paper": TrainingPlan("paper")}
 
     def recipe(self) -> Recipe:
         usual = RECIPES[self.features]

@@ -6,7 +6,7 @@ location-scale on normal scores. Each gives a likelihood and measures of residua
 
 import numpy as np
 
-from causal_core.pairs.estimators import TINY, correlation, standardised
+from causal_core.pairs.estimators import TINY, correlation, mean_log_slope, standardised
 from causal_core.pairs.smoother import Smoother
 from causal_core.pairs.views import WAVES, View, bumps, ranks_of, waves
 
@@ -39,6 +39,7 @@ def regression_features(x: View, y: View) -> dict[str, float]:
         **_noise_features("ranks", x, scores_noise, scores_log_scale.mean()),
         **_noise_features("warped", x, warped_error, input_entropy - log_slope),
         **_curve_features(x, y, mean, log_scale),
+        **_error_features(x, y, error),
     }
     variance = float(error @ error) / x.rows + TINY
     return features | {
@@ -124,6 +125,20 @@ def _noise_features(model: str, x: View, noise: np.ndarray, cost: float) -> dict
     }
 
 
+def _error_features(x: View, y: View, error: np.ndarray) -> dict[str, float]:
+    """What a smooth curve leaves: offsets that equal inputs share, and its worst misses."""
+    sums, levels = np.bincount(x.codes, error), len(x.counts)
+    between, repeats = float(sums @ (sums / x.counts)), x.rows - levels
+    within = max(float(error @ error) - between, 0) / max(repeats, 1)
+    offsets = np.log((between / levels + 1e-4) / (within + 1e-4)) if repeats > 10 else 0.0
+    worst = np.argsort(np.abs(error))[-max(3, x.rows // 50) :]
+    return {
+        "additive.level_offsets": offsets,
+        "extremes.miss_input": np.abs(x.ranks[worst] - 0.5).mean(),
+        "extremes.miss_target": np.abs(y.ranks[worst] - 0.5).mean(),
+    }
+
+
 def _curve_features(x: View, y: View, mean: np.ndarray, log_scale: np.ndarray) -> dict[str, float]:
     """A mechanism knows nothing of its input's density, but its inverse does."""
     marks = x.order[np.linspace(0.02 * x.rows, 0.98 * x.rows - 1, 25).astype(np.intp)]
@@ -131,6 +146,8 @@ def _curve_features(x: View, y: View, mean: np.ndarray, log_scale: np.ndarray) -
     log_slope = np.log(np.abs(rises) / runs + 0.02)
     scales = (log_scale[marks][1:] + log_scale[marks][:-1]) / 2
     return {
+        "density.range_slope": mean_log_slope(x.unit_values, y.unit_values),
+        "density.normal_slope": mean_log_slope(*(standardised(v.unit_values) for v in (x, y))),
         "curve.monotony": abs(rises.sum()) / (np.abs(rises).sum() + TINY),
         "curve.log_slope": log_slope.mean(),
         "curve.slope_variation": log_slope.std(),

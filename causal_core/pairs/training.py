@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from typing import Any
 
 import lightgbm
@@ -21,25 +22,33 @@ from causal_core.threads import thread_count
 
 _SUBSAMPLES = (0.1, 0.8)
 _FOLDS = 3
+_REAL_WEIGHT = 1.5
 _FEWEST_TO_SEARCH = 600
 
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """A row of features and a label (1, -1 or 0) for each pair."""
+    """A row of features, a label (1, -1 or 0) and a weight for each pair."""
 
     names: tuple[str, ...]
     rows: np.ndarray
     labels: np.ndarray
+    weights: np.ndarray
 
     def take(self, at: np.ndarray) -> "FeatureTable":
-        return FeatureTable(self.names, self.rows[at], self.labels[at])
+        return FeatureTable(self.names, self.rows[at], self.labels[at], self.weights[at])
 
     def with_mirrors(self) -> "FeatureTable":
-        rows = np.concatenate([self.rows, mirrored(self.rows, self.names)])
-        return FeatureTable(self.names, rows, np.concatenate([self.labels, -self.labels]))
+        return joined(
+            [self, replace(self, rows=mirrored(self.rows, self.names), labels=-self.labels)]
+        )
+
+    def weighing(self, total: float) -> "FeatureTable":
+        """The same pairs, with weights that sum to ``total``."""
+        return replace(self, weights=self.weights * (total / self.weights.sum()))
 
 
+@cache
 def feature_names(feature_set: FeatureSet) -> tuple[str, ...]:
     """Every feature of the set: those of a numeric pair, to which all apply."""
     columns = complete_columns(*np.random.default_rng(0).random((2, 60)))
@@ -56,12 +65,17 @@ def feature_table(pairs: Iterable[LabelledPair], feature_set: FeatureSet) -> Fea
             labels.append(label * sample.sign)
     names = feature_names(feature_set)
     rows = as_rows(measured, names).reshape(-1, len(names))
-    return FeatureTable(names, rows, np.array(labels, np.int8))
+    return FeatureTable(names, rows, np.array(labels, np.int8), np.ones(len(labels)))
 
 
 def joined(tables: list[FeatureTable]) -> FeatureTable:
-    rows, labels = zip(*((table.rows, table.labels) for table in tables), strict=True)
-    return FeatureTable(tables[0].names, np.concatenate(rows), np.concatenate(labels))
+    parts = zip(*((table.rows, table.labels, table.weights) for table in tables), strict=True)
+    return FeatureTable(tables[0].names, *map(np.concatenate, parts))
+
+
+def with_real(table: FeatureTable, real: FeatureTable) -> FeatureTable:
+    """Both tables. The real pairs are fewer, but are given more weight in all."""
+    return joined([table, real.weighing(_REAL_WEIGHT * table.weights.sum())])
 
 
 def hold_out(table: FeatureTable, seed: int) -> tuple[FeatureTable, FeatureTable, FeatureTable]:
@@ -87,7 +101,7 @@ def search_settings(
         for fold in np.array_split(drawn, _FOLDS):
             fitting = table.take(np.setdiff1d(drawn, fold)).with_mirrors()
             # On mirrored data the second classifier is the first one's mirror image.
-            booster = _boost(binned(fitting.rows, edges), fitting.labels == 1, trial, seed)
+            booster = _boost(binned(fitting.rows, edges), fitting, 1, trial, seed)
             both = binned(table.take(fold).with_mirrors().rows, edges)
             forward, backward = np.reshape(booster.predict(both), (2, -1))
             measures.append(chalearn_measure(table.labels[fold], forward - backward) or 0.5)
@@ -110,17 +124,19 @@ def fit_model(
     bins = binned(both.rows, edges)
     forests, importance = [], []
     for label in (1, -1):
-        booster = _boost(bins, both.labels == label, boosting, seed + (label < 0))
+        booster = _boost(bins, both, label, boosting, seed + (label < 0))
         forests.append(from_lightgbm(booster.model_to_string()))
         gains = booster.feature_importance("gain")
         importance.append(np.round(gains / max(gains.max(), 1e-12), 4).tolist())
     about = {"pairs": len(fitting.labels), "boosting": asdict(boosting), "importance": importance}
     model = PairModel(feature_set, both.names, edges, (forests[0], forests[1]), (1.0, 0.0), about)
-    hits = held.labels[:, None] == np.array([1, -1])
-    return replace(model, calibration=_platt(model.log_odds(held.rows).ravel(), hits.ravel()))
+    return replace(model, calibration=_platt(model.log_odds(held.rows), held))
 
 
-def _boost(bins: np.ndarray, hits: np.ndarray, boosting: Boosting, seed: int) -> lightgbm.Booster:
+def _boost(
+    bins: np.ndarray, table: FeatureTable, label: int, boosting: Boosting, seed: int
+) -> lightgbm.Booster:
+    """A classifier of one label against the rest, on the table's ``bins``."""
     settings: dict[str, Any] = {
         "objective": "binary",
         "learning_rate": boosting.rate,
@@ -129,7 +145,7 @@ def _boost(bins: np.ndarray, hits: np.ndarray, boosting: Boosting, seed: int) ->
         "max_depth": boosting.depth,
         "num_leaves": boosting.leaves,
         # A small table could otherwise not split at all.
-        "min_data_in_leaf": int(np.clip(len(hits) // 50, 2, boosting.leaf_rows)),
+        "min_data_in_leaf": int(np.clip(len(bins) // 50, 2, boosting.leaf_rows)),
         "feature_fraction": boosting.feature_share,
         "lambda_l2": 1.0,
         "seed": seed,
@@ -138,15 +154,18 @@ def _boost(bins: np.ndarray, hits: np.ndarray, boosting: Boosting, seed: int) ->
         "force_col_wise": True,
         "verbosity": -1,
     }
-    return lightgbm.train(settings, lightgbm.Dataset(bins, hits), boosting.trees)
+    data = lightgbm.Dataset(bins, table.labels == label, weight=table.weights)
+    return lightgbm.train(settings, data, boosting.trees)
 
 
-def _platt(log_odds: np.ndarray, hits: np.ndarray) -> tuple[float, float]:
+def _platt(log_odds: np.ndarray, held: FeatureTable) -> tuple[float, float]:
     """Logistic regression on the log odds, held near the identity when the pairs are few."""
+    hits = held.labels[:, None] == np.array([1, -1])
 
     def loss(line: np.ndarray) -> float:
         fitted = line[0] * log_odds + line[1]
-        return float((np.logaddexp(0, fitted) - hits * fitted).sum() + np.sum((line - [1, 0]) ** 2))
+        misfit = (np.logaddexp(0, fitted) - hits * fitted) * held.weights[:, None]
+        return float(misfit.sum() + np.sum((line - [1, 0]) ** 2))
 
     slope, intercept = minimize(loss, [1.0, 0.0], bounds=[(0.01, None), (None, None)]).x
     return round(float(slope), 4), round(float(intercept), 4)

@@ -29,10 +29,13 @@ UNCLEAR = "neither direction is likely enough"
 
 FAMILIES = {
     "additive": "noise around a fitted curve",
+    "band": "the band that one column fills along the other",
     "bins": "the shape of one column within bins of the other",
+    "copula": "the pattern of the ranks",
     "curve": "how well a curve fits",
     "density": "slope and spread against density",
     "dependence": "the strength of the dependence",
+    "extremes": "how extreme values go together",
     "linear": "noise around a straight line",
     "quantile": "quantile code length",
     "ranks": "noise around a curve, on ranks",

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy.special import ndtri
 
-from causal_core.pairs.estimators import standardised
+from causal_core.pairs.estimators import standardised, unit_range
 from causal_core.pairs.sample import Column
 from causal_core.pairs.smoother import Smoother, spline_basis
 
@@ -39,7 +39,10 @@ def ranks_of(order: np.ndarray) -> np.ndarray:
 
 
 class View:
-    """A column as an input, with its ties, and as a target, with its rounding smoothed away."""
+    """A column as an input, with its ties, and as a target, with its rounding smoothed away.
+
+    ``unit_values``, and the distinct ``levels`` among them, run from 0 to 1 with their outliers.
+    """
 
     def __init__(self, column: Column, seed: int) -> None:
         self.kind, self.discrete = column.kind, column.discrete
@@ -47,6 +50,7 @@ class View:
         levels, self.codes, self.counts = np.unique(
             column.values, return_inverse=True, return_counts=True
         )
+        self.levels, self.unit_values = unit_range(levels), unit_range(column.values)
         self._level_ranks = (np.cumsum(self.counts) - self.counts / 2) / self.rows
         self.ranks = self._level_ranks[self.codes]
         levels = self._tamed(levels)

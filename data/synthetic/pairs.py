@@ -15,7 +15,6 @@ from causal_core.data.synthetic.pairs_mechanisms import (
     recorded,
 )
 from causal_core.data.synthetic.pairs_parts import log_uniform, noise, pick, random_sign, variable
-from causal_core.data.synthetic.pairs_survey import survey_columns
 from causal_core.pairs.columns import LabelledPair, complete_rows
 from causal_core.pairs.estimators import standardised
 from causal_core.pairs.sample import Column, Kind
@@ -26,34 +25,22 @@ _KINDS: dict[Kind, float] = {"numeric": 0.77, "categorical": 0.125, "binary": 0.
 # Groups, sites and treatments are more often causes than effects.
 _FIELD_EFFECT_KINDS: dict[Kind, float] = {"numeric": 0.87, "categorical": 0.05, "binary": 0.08}
 _ROWS = {(50, 100): 0.03, (100, 500): 0.32, (500, 2500): 0.65}
-_SURVEY_ROWS = (60, 2000)
 
 
-def make_pairs(
-    start: int, stop: int, seed: int = 0, survey_share: float = 0.0
-) -> Iterator[LabelledPair]:
+def make_pairs(start: int, stop: int, seed: int = 0) -> Iterator[LabelledPair]:
     """The pairs numbered from ``start`` up to ``stop``. Each depends on its number and the seed."""
     for number in range(start, stop):
-        yield make_pair(number, seed, survey_share=survey_share)
+        yield make_pair(number, seed)
 
 
-def make_pair(
-    number: int, seed: int = 0, relation: str | None = None, survey_share: float = 0.0
-) -> LabelledPair:
-    """One pair, of a random relation unless one of ``RELATIONS`` is named.
-
-    ``survey_share`` is the chance that a survey pair takes its place, unless it is linear Gaussian.
-    """
+def make_pair(number: int, seed: int = 0, relation: str | None = None) -> LabelledPair:
+    """One pair, of a random relation unless one of ``RELATIONS`` is named."""
     rng = np.random.default_rng([seed, number])
     relation = relation or pick(rng, RELATIONS)
-    # A stream of its own, so that the pairs which stay are the same at any share.
-    replaced = np.random.default_rng([seed, number, 1]).random() < survey_share
-    in_survey = replaced and relation != "linear Gaussian"
-    rows = round(log_uniform(rng, *(_SURVEY_ROWS if in_survey else pick(rng, _ROWS))))
-    draw = survey_columns if in_survey else _columns
-    a, b = complete_rows(*draw(rng, rows, relation))
+    rows = round(log_uniform(rng, *pick(rng, _ROWS)))
+    a, b = complete_rows(*_columns(rng, rows, relation))
     while a.constant or b.constant:
-        a, b = complete_rows(*draw(rng, rows, relation))
+        a, b = complete_rows(*_columns(rng, rows, relation))
     label = int(relation == "causal")
     return LabelledPair(a, b, label) if rng.random() < 0.5 else LabelledPair(b, a, -label)
 

@@ -20,6 +20,9 @@ def command(
     pairs: Annotated[
         int | None, Option(help="Synthetic pairs; by default the recipe's, or none with --data.")
     ] = None,
+    real: Annotated[
+        bool, Option("--real", help="Also learn from the default model's pairs from public tables.")
+    ] = False,
     evaluations: Annotated[
         int | None, Option(help="StoSOO's budget for rate and subsample; 0 for no search.")
     ] = None,
@@ -37,7 +40,7 @@ def command(
     direct: options.Direct = False,
 ) -> None:
     """Train a model for the direction of a pair, and write it with a report."""
-    plan = TrainingPlan(features, data, pairs, evaluations, trees, seed, shipped)
+    plan = TrainingPlan(features, data, pairs, evaluations, trees, seed, shipped, real)
     where, kept = EngineOptions(engine, scheduler, master, workers), CacheOptions(cache, cache_size)
 
     from causal_core.flows.printing import printable

@@ -13,6 +13,7 @@ from causal_core.pairs.sample import Column, Sample, standard_form
 from causal_core.pairs.smoother import Smoother, spline_basis
 from causal_core.pairs.training import feature_names
 from causal_core.pairs.verdicts import FAMILIES
+from causal_core.pairs.views import View
 
 
 def as_given(x, y):
@@ -62,6 +63,59 @@ def test_quantile_cost_matches_a_loop():
         for level in (0.1, 0.3, 0.5, 0.7, 0.9)
     ]
     assert quantile_cost(bins, y, np.argsort(y)) == pytest.approx(np.log(ratios).mean())
+
+
+def test_the_band_matches_a_loop():
+    rng = np.random.default_rng(0)
+    x = rng.integers(5, size=500).astype(float)
+    y = stats.zscore(rng.random(500) * (1 + x))
+    groups = [np.sort(y[x == level]) for level in range(5)]
+    sizes = [len(group) for group in groups]
+    low, middle, high = ([g[int(at * len(g))] for g in groups] for at in (0.03, 0.5, 0.97))
+    moves = [np.sqrt(np.cov(line, fweights=sizes, ddof=0)) + 0.01 for line in (low, middle, high)]
+    features = measure(as_given(x, y), "default")
+    assert features["band.lower_edge:ab"] == pytest.approx(np.log(moves[0] / moves[1]))
+    assert features["band.upper_edge:ab"] == pytest.approx(np.log(moves[2] / moves[1]))
+    cover = np.average(np.subtract(high, low), weights=sizes) / np.ptp(y)
+    assert features["band.cover:ab"] == pytest.approx(cover)
+
+
+def test_a_design_shows_as_a_full_even_grid():
+    dose = np.repeat(np.arange(20.0), 15)
+    response = np.maximum(dose + np.random.default_rng(0).normal(0, 3, 300), 2)
+    features = measure(as_given(dose, response), "default")
+    assert [features[f"values.{name}:ab"] for name in ("even_steps", "imbalance")] == [1, 0]
+    assert features["values.filled:ab"] == pytest.approx(0, abs=1e-6)
+    assert features["values.even_steps:ba"] < 0.1
+    assert features["values.at_floor:ba"] == (np.sum(response == 2) - 1) / 300
+    assert features["shape.range_spread:ab"] == pytest.approx(np.log(dose.std() / 19), abs=1e-4)
+
+
+def test_an_extreme_cause_makes_an_extreme_effect_but_not_the_reverse():
+    x, error = np.random.default_rng(0).pareto(1.5, (2, 1500))
+    features = measure(as_given(x, x + error), "default")
+    assert features["extremes.near_high:ab"] > 0.43 > 0.3 > features["extremes.near_high:ba"]
+
+
+def test_the_copula_features_ignore_rising_curves():
+    x, error = np.random.default_rng(0).normal(size=(2, 800))
+    plain, bent = (
+        {k: v for k, v in measure(as_given(*pair), "default").items() if k.startswith("copula")}
+        for pair in ((x, x * x + error), (np.exp(x), np.arcsinh(x * x + error)))
+    )
+    assert plain == pytest.approx(bent)
+    assert plain["copula.bend:ab"] > 0.8
+
+
+def test_level_offsets_are_the_log_of_an_f_ratio():
+    rng = np.random.default_rng(0)
+    site = np.repeat(np.arange(150), 8)
+    y = rng.normal(size=150)[site] + rng.normal(size=1200)
+    pair, target = as_given(site.astype(float), y), stats.zscore(y)
+    error = target - View(pair.x, seed=1).smoother.fit(target)[0]
+    ratio = stats.f_oneway(*error.reshape(150, 8)).statistic * 149 / 150
+    offsets = measure(pair, "default")["additive.level_offsets:ab"]
+    assert offsets == pytest.approx(np.log(ratio), abs=1e-3)
 
 
 def test_each_noise_model_prefers_the_direction_that_fits_it():

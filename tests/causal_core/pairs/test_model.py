@@ -2,19 +2,21 @@ import io
 import json
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import lightgbm
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from causal_core import InputError
+from causal_core import InputError, direction
+from causal_core.data.real_pairs import listed_pairs
 from causal_core.pairs.evaluation import accuracy, chalearn_measure, reliability
 from causal_core.pairs.features import mirrored
 from causal_core.pairs.forest import bin_edges, binned, from_lightgbm
 from causal_core.pairs.model import from_bytes, load_model, model_bytes
 from causal_core.pairs.recipes import RECIPES
-from causal_core.pairs.training import FeatureTable, feature_names, fit_model, hold_out
+from causal_core.pairs.training import FeatureTable, feature_names, fit_model, hold_out, with_real
 
 NAMES = ("curve.x:ab", "curve.x:ba", "shape.noise:diff", "dependence.rows")
 
@@ -24,7 +26,9 @@ def trained():
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(6000, 4)).astype(np.float32)
     pull = rows[:, 0] - rows[:, 1] + rng.normal(size=6000)
-    table = FeatureTable(NAMES, rows, (np.sign(pull) * (abs(pull) > 0.7)).astype(int))
+    table = FeatureTable(
+        NAMES, rows, (np.sign(pull) * (abs(pull) > 0.7)).astype(int), np.ones(6000)
+    )
     fitting, held, test = hold_out(table, 0)
     boosting = replace(RECIPES["default"].boosting, trees=30, rate=0.03, feature_share=1.0)
     return fit_model(fitting, held, "default", boosting, 0), test
@@ -67,12 +71,32 @@ def test_calibration_mends_an_underfitted_model(trained):
     assert sum(b["count"] * abs(b["forecast"] - b["observed"]) for b in bands) / 1000 < 0.06
 
 
+def test_a_few_real_pairs_outweigh_many_others():
+    rows = np.tile(np.float32([1, -1, 0, 0]), (2200, 1))
+    many, few = (
+        FeatureTable(NAMES, rows[:count], np.full(count, label), np.ones(count))
+        for count, label in ((2000, 1), (200, -1))
+    )
+    table = with_real(many, few)
+    boosting = replace(RECIPES["default"].boosting, trees=100, rate=0.1, feature_share=1.0)
+    model = fit_model(table, table, "default", boosting, 0)
+    chances = model.probabilities(model.log_odds(rows[:1]))[0]
+    assert chances == pytest.approx([0.4, 0.6], abs=0.02)
+
+
 def test_a_saved_model_reads_back(trained, tmp_path):
     model, test = trained
     (tmp_path / "mine.npz").write_bytes(model.to_bytes())
     again = load_model(tmp_path / "mine.npz")
     np.testing.assert_array_equal(again.log_odds(test.rows), model.log_odds(test.rows))
     assert (again.calibration, again.about) == (model.calibration, model.about)
+
+
+def test_a_model_of_format_1_scores_as_it_did():
+    x, error = np.random.default_rng(0).normal(size=(2, 500))
+    stored = Path(__file__).with_name("format_1.npz")
+    found = direction(x, np.tanh(2 * x) + 0.3 * error, model=stored)
+    assert (found.p_ab, found.p_ba) == pytest.approx((0.710001, 0.193124), abs=1e-6)
 
 
 def test_other_files_are_refused(trained):
@@ -97,7 +121,9 @@ def test_the_shipped_models_follow_their_recipes(name, megabytes):
     model, recipe = load_model(name), RECIPES[name]
     assert len(model_bytes(name)) <= megabytes * 1e6
     assert model.names == feature_names(name)
-    assert model.about["pairs"] == recipe.pairs * 0.9 >= 32_000
+    real = model.about["pairs"] - recipe.pairs * 0.9
+    assert real >= len(listed_pairs(held_out=False)) if name == "default" else real == 0
+    assert recipe.pairs >= 32_000
     assert [forest.trees for forest in model.forests] == [recipe.boosting.trees] * 2
 
 

@@ -9,9 +9,8 @@ from causal_core.pairs.sample import standard_form
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("survey_share", [0, 0.5])
-def test_pairs_cover_every_class_kind_and_size(survey_share):
-    pairs = list(make_pairs(0, 1000, survey_share=survey_share))
+def test_pairs_cover_every_class_kind_and_size():
+    pairs = list(make_pairs(0, 1000))
     assert min(Counter(pair.label for pair in pairs)[label] for label in (1, 0, -1)) > 250
     assert len({(a.kind, b.kind) for a, b, _ in pairs}) == 9
     sizes = [len(pair.a.values) for pair in pairs]
@@ -25,19 +24,12 @@ def test_a_pair_depends_on_its_number_and_seed_alone():
     assert not np.array_equal(last.b.values, make_pair(7, seed=3).b.values)
 
 
-def test_survey_pairs_replace_their_share_and_leave_the_rest_alone():
-    plain, mixed = make_pairs(0, 300), make_pairs(0, 300, survey_share=0.6)
-    kept = [np.array_equal(p.a.values, m.a.values) for p, m in zip(plain, mixed, strict=True)]
-    assert 0.33 < np.mean(kept) < 0.5
-
-
-@pytest.mark.parametrize("survey_share", [0, 1])
 @pytest.mark.parametrize(
     ("relation", "least", "most"),
     [("independent", 0, 0.05), ("common cause", 0.6, 1), ("causal", 0.85, 1)],
 )
-def test_only_related_columns_depend_on_each_other(relation, least, most, survey_share):
-    pairs = [make_pair(number, 0, relation, survey_share) for number in range(150)]
+def test_only_related_columns_depend_on_each_other(relation, least, most):
+    pairs = [make_pair(number, 0, relation) for number in range(150)]
     dependent = [dependence_p_value(standard_form(a, b)) < 0.01 for a, b, _ in pairs]
     assert least <= np.mean(dependent) <= most
     assert {abs(pair.label) for pair in pairs} == {relation == "causal"}
