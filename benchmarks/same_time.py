@@ -10,6 +10,7 @@ from causal_core import discover
 
 System = tuple[pd.DataFrame, set[tuple[str, str]]]
 DELAYED, HIDDEN = "linear, Gaussian, with delayed links", "hidden drivers, with delayed links"
+LASTING = "hidden drivers with memory, and delayed links"
 
 
 def same_time(seed: int) -> pd.DataFrame:
@@ -19,13 +20,13 @@ def same_time(seed: int) -> pd.DataFrame:
         "PCMCI+": lambda frame: peers.pcmci_plus(frame, 2),
     }
     rows: Rows = {}
-    for kind in ("linear, Gaussian", "linear, uniform", "nonlinear", DELAYED, HIDDEN):
-        make = _with_delays if kind in (DELAYED, HIDDEN) else _plain
+    for kind in ("linear, Gaussian", "linear, uniform", "nonlinear", DELAYED, HIDDEN, LASTING):
+        make = _with_delays if kind in (DELAYED, HIDDEN, LASTING) else _plain
         systems = [make(kind, np.random.default_rng(seed + i)) for i in range(20)]
         for name, method in methods.items():
             counts = np.sum([_tally(method(frame), truth) for frame, truth in systems], axis=0)
             right, wrong, undecided, false = counts / len(systems)
-            if kind == HIDDEN:  # neither way is right
+            if kind in (HIDDEN, LASTING):  # neither way is right
                 right, wrong = 0.0, right + wrong
             rows[f"{kind}: {name}"] = {
                 "found, right way": right,
@@ -57,8 +58,9 @@ def _with_delays(kind: str, rng: np.random.Generator) -> System:
     noise, within = rng.normal(size=(6, 1500)), np.eye(6)
     for cause, effect in links:
         size = rng.choice([-1, 1]) * rng.uniform(0.5, 0.9)
-        if kind == HIDDEN:
-            noise[[cause, effect]] += np.outer([1, 1.3 * size], rng.normal(size=1500))
+        if kind != DELAYED:
+            driver = lfilter([1], [1, -0.7 * (kind == LASTING)], rng.normal(size=1500))
+            noise[[cause, effect]] += np.outer([1, 1.3 * size], driver)
         else:
             within[effect, cause] = -size
     step = np.eye(6)

@@ -44,7 +44,7 @@ class FastPaths:
 def measure_fast_paths(
     calm: Calm, lines: Lines, lags: tuple[int, ...], n_series: int
 ) -> FastPaths | None:
-    """None where no series shares much with the others, or the rows are too few to tell."""
+    """None where no series move together within a step, or the rows are too few to tell."""
     single = np.flatnonzero(np.bincount(lines.series)[lines.series] == 1)
     at = np.flatnonzero(calm.rows.has_history(max(lags)))[:8192]
     count, size = len(single), len(single) * (len(lags) + 1)
@@ -65,7 +65,8 @@ def measure_fast_paths(
     np.fill_diagonal(correlation, 1 + 1e-8)
     precision = np.linalg.inv(correlation)
     shared = 1 - 1 / precision.diagonal() - 2 * (count + 10) / len(at)
-    if shared.max() < _SHARED:
+    beyond_chance = np.triu(correlation, 1) ** 2 * len(at) > 2 * np.log(100 * count**2)
+    if shared.max() < _SHARED and not beyond_chance.any():
         return None
     closeness = -precision / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
 

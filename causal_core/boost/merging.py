@@ -47,7 +47,7 @@ def merge_findings(
             *data_notes(layout, profile, examined),
             *power_notes(n_rows, int(n_tests), settings.alpha, int(n_edges)),
             *twin_notes(layout.names, _twins(effects, findings, columns["verdict"])),
-            *_fast_effects(layout, profile, examined, n_rows),
+            *_fast_effects(layout, settings, profile, examined, n_rows),
         ),
         lag_profiles=build_lag_profiles(
             layout, encoding.lags, [(c, e, found.lag_strengths[c]) for c, e, found in links]
@@ -129,16 +129,18 @@ def _residuals(examined: dict[int, Finding]) -> tuple[list[int], np.ndarray]:
 
 
 def _fast_effects(
-    layout: Layout, profile: Profile, examined: dict[int, Finding], n_rows: int
+    layout: Layout, settings: Settings, profile: Profile, examined: dict[int, Finding], n_rows: int
 ) -> list[Note]:
     """From the residuals; or, where only some series have them, from the linear autoregression."""
-    names = layout.names
+    names = list(layout.names)
     if len(examined) < len(names) and profile.fast_paths:
-        return list(fast_effect_notes(list(names), profile.fast_paths.correlation, n_rows))
-    series, residuals = _residuals(examined)
-    values = standardise(residuals)
-    values /= np.sqrt((values**2).sum(axis=1, keepdims=True) + 1e-30)
-    return list(fast_effect_notes([names[i] for i in series], values @ values.T, values.shape[1]))
+        correlation = profile.fast_paths.correlation
+    else:
+        series, residuals = _residuals(examined)
+        values = standardise(residuals)
+        values /= np.sqrt((values**2).sum(axis=1, keepdims=True) + 1e-30)
+        names, correlation, n_rows = [names[i] for i in series], values @ values.T, values.shape[1]
+    return list(fast_effect_notes(names, correlation, n_rows, settings.same_time))
 
 
 def _same_time(

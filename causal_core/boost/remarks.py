@@ -95,17 +95,20 @@ def twin_notes(names: tuple[str, ...], twins: list[tuple[int, int, int]]) -> Ite
         )
 
 
-def fast_effect_notes(names: list[str], correlation: np.ndarray, n_rows: int) -> Iterator[Note]:
+def fast_effect_notes(
+    names: list[str], correlation: np.ndarray, n_rows: int, same_time: bool
+) -> Iterator[Note]:
     """``correlation`` is that of the residuals of the series named."""
     strong = np.abs(correlation) > max(0.3, 5.5 / np.sqrt(max(n_rows, 1)))
     np.fill_diagonal(strong, False)
+    advice = "see the same-time links" if same_time else "ask for same-time links (--same-time)"
     if group := tuple(name for name, line in zip(names, strong, strict=True) if line.any()):
         yield Note(
             "fast effects",
             f"{list_names(group)} move together within a step (their residuals correlate up to "
             f"{np.abs(correlation[strong]).max():.2f}): effects among them are faster than the "
             "sampling, or they share a driver. Lags show such links only in part; sample more "
-            "often, or ask for same-time links (--same-time).",
+            f"often, or {advice}.",
             group,
             "warning",
         )

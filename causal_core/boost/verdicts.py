@@ -88,7 +88,7 @@ def _directness(evidence: Evidence) -> np.ndarray:
     It is cleared if it lasts, or if the two are themselves close within a step.
     """
     within, effects = evidence.fast_paths, evidence.effects
-    if within is None:
+    if within is None or not within.shared.any():
         return np.ones(evidence.strength.shape)
     lagged = within.lagged[effects]
     unseen = np.maximum(evidence.strength - 2 * lagged, 0) + 2 / evidence.n_rows
@@ -107,7 +107,7 @@ def _echoes(evidence: Evidence) -> np.ndarray:
     A link that is spread over the sampling step leaves such a trace in the other direction.
     """
     within, effects, strength = evidence.fast_paths, evidence.effects, evidence.strength
-    if within is None:
+    if within is None or not within.shared.any():
         return np.zeros(strength.shape, bool)
     reverse = within.lagged.T[effects] * (strength + 1e-12) / (within.lagged[effects] + 1e-12)
     reverse[:, effects] = strength[:, effects].T

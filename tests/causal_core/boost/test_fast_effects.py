@@ -52,6 +52,22 @@ def test_a_gaussian_link_is_oriented_by_whose_past_is_passed_on(names, verdict):
     assert graph.same_time["score"][0] == pytest.approx(1 if verdict == "a->b" else -1, abs=0.05)
 
 
+def test_a_faint_link_is_oriented_with_or_without_other_columns():
+    noise = np.random.default_rng(0).normal(size=(4, 6000))
+    a = lfilter([1], [1, -0.8], noise[0])
+    frame = pd.DataFrame({"a": a, "b": with_memory(0.28 * a + noise[1])})
+    for table in (frame, frame.assign(u=noise[2], v=noise[2] + noise[3])):
+        assert ["a", "b", "a->b"] in links(discover(table, 2, same_time=True))
+
+
+@pytest.mark.parametrize("same_time", [False, True])
+def test_same_time_links_are_suggested_only_if_not_asked_for(same_time):
+    noise = np.random.default_rng(0).normal(size=(2, 500))
+    graph = discover(pd.DataFrame({"a": noise[0], "b": noise.sum(axis=0)}), 1, same_time=same_time)
+    (note,) = (note for note in graph.notes if note.topic == "fast effects")
+    assert ("--same-time" in note.text) != same_time
+
+
 @pytest.mark.parametrize("delayed", [0, -0.3, 0.6])
 def test_shared_noise_is_not_oriented_by_the_lags(delayed):
     noise = np.random.default_rng(0).normal(size=(3, 3000))
