@@ -18,6 +18,7 @@ from causal_core.errors import InputError
 from causal_core.notes import list_names
 from causal_core.pairs.columns import check_lengths, read_column
 from causal_core.pairs.sample import Column
+from causal_core.tables.dates import find_date_format, is_blank, read_dates
 from causal_core.tables.names import is_unnamed, match_name
 from causal_core.tables.options import TableOptions
 
@@ -123,8 +124,11 @@ def _all_pairs(
     columns, problems = {}, []
     for name in names:
         try:
-            kind = "categorical" if name in labels else None
-            columns[name] = read_column(_without_marks(frame[name], options), kind, name)
+            values = _without_marks(frame[name], options)
+            if name in labels:
+                columns[name] = read_column(values, "categorical", name)
+            else:
+                columns[name] = read_column(_with_dates(values, options), None, name)
         except InputError as error:
             problems.append(error)
     if problems and (chosen or len(columns) < 2):
@@ -153,6 +157,20 @@ def _without_marks(values: pd.Series, options: TableOptions) -> pd.Series:
     if values.dtype.kind in "iuf":
         return values.mask(values.isin(options.missing_numbers))
     return values.mask(values.astype(str).str.strip().str.lower().isin(options.missing_words))
+
+
+def _with_dates(values: pd.Series, options: TableOptions) -> pd.Series:
+    """Text that spells dates, as dates."""
+    form = find_date_format(values, options.day_first) if values.dtype == "str" else None
+    if form is None:
+        return values
+    dates = pd.Series(read_dates(values, form, local=False), values.index)
+    if len(words := values[dates.isna() & ~is_blank(values.fillna(""))]):
+        raise InputError(
+            f"Column {values.name!r} has {words.iloc[0][:40]!r} among its dates; "
+            "mark such values as missing, or call the column categorical."
+        )
+    return dates
 
 
 def _read_chalearn(url: str, separator: str) -> tuple[pd.DataFrame, list[str]]:

@@ -51,6 +51,9 @@ Columns = Annotated[Names, table_option(metavar="A,B", help="Use only these colu
 Missing = Annotated[
     Names, table_option(metavar="VALUE", help="Stands for no value, as -99.99; may be repeated.")
 ]
+DayFirst = Annotated[
+    bool | None, table_option("--day-first/--month-first", help="How to read 01/02/2024.")
+]
 Decimal = Annotated[Literal[".", ","] | None, table_option(help="The decimal mark.")]
 Sheet = Annotated[str | None, table_option(metavar="NAME", help="A workbook's sheet.")]
 Encoding = Annotated[str | None, table_option(metavar="NAME", help="A text file's encoding.")]

@@ -96,13 +96,18 @@ def _numbers(series: pd.Series, kind: str | None, name: str) -> np.ndarray | Non
             return None
         series = series.astype(object)
     series = series.infer_objects()
+    if pd.api.types.infer_dtype(series) == "date":
+        series = pd.to_datetime(series)
     if series.dtype.kind == "c":
         raise InputError(f"Column {name!r} holds complex numbers; give real ones.")
     if series.dtype.kind in "mM":
         return (series - series.min()).dt.total_seconds().to_numpy(float, na_value=np.nan)
     if series.dtype.kind in "biuf":
         return series.to_numpy(float, na_value=np.nan)
-    numbers = pd.to_numeric(series, errors="coerce").to_numpy(float, na_value=np.nan)
+    try:
+        numbers = pd.to_numeric(series, errors="coerce").to_numpy(float, na_value=np.nan)
+    except OverflowError:
+        raise InputError(f"Column {name!r} holds numbers past 1e308; scale them down.") from None
     words = series[np.isnan(numbers) & series.notna() & ~series.isin([""])]
     if words.empty:
         return numbers

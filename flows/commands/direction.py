@@ -23,6 +23,7 @@ def command(
     ] = None,
     columns: options.Columns = None,
     missing: options.Missing = None,
+    day_first: options.DayFirst = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
@@ -42,6 +43,7 @@ def command(
     table = TableOptions(
         columns=options.names(columns),
         missing=options.missing_values(missing),
+        day_first=day_first,
         decimal=decimal,
         sheet=sheet,
         encoding=encoding,

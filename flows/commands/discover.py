@@ -41,9 +41,7 @@ def _read_options(
     resample: Annotated[
         str | None, table_option(metavar="STEP", help="Average rows over a step such as 1h.")
     ] = None,
-    day_first: Annotated[
-        bool | None, table_option("--day-first/--month-first", help="How to read 01/02/2024.")
-    ] = None,
+    day_first: options.DayFirst = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,

@@ -101,3 +101,30 @@ def test_options_choose_columns_kinds_and_missing_values(tmp_path):
 def test_one_column_is_no_pair(tmp_path):
     with pytest.raises(InputError, match="needs two columns"):
         read_pairs(table(tmp_path, alone=[1.5, 2, 3]))
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%Y", "%d %b %Y 08:30"])
+def test_dates_are_numeric_however_they_are_spelled(tmp_path, spelling):
+    days = [*pd.date_range("2021-03-01", periods=30).strftime(spelling), ""]
+    (sheet,) = read_pairs(table(tmp_path, day=days * 2, level=np.arange(62.0))).sheets
+    assert sheet.columns[0].kind == "numeric"
+    np.testing.assert_array_equal(sheet.columns[0].values, [*86400 * np.arange(30), np.nan] * 2)
+
+
+def test_doubtful_dates_are_named_and_can_be_settled(tmp_path):
+    file = table(tmp_path, day=["01/02/2024", "03/11/2024", "12/05/2024"], level=[1, 2, 4])
+    with pytest.raises(InputError, match="--day-first"):
+        read_pairs(file)
+    (sheet,) = read_pairs(file, TableOptions(day_first=True)).sheets
+    assert (sheet.columns[0].values / 86400).tolist() == [0, 276, 101]
+    assert read_pairs(file, categorical=["day"]).sheets[0].columns[0].kind == "categorical"
+    with pytest.raises(InputError, match="'soon' among its dates"):
+        read_pairs(table(tmp_path, day=["2024-01-02", "2024-01-05", "soon"], level=[1, 2, 4]))
+
+
+@pytest.mark.parametrize(
+    "labels", [["18-24", "25-34", "35-44"], ["1-5", "6-10", "11-15"], ["A12", "B13", "C14"]]
+)
+def test_bands_and_codes_are_no_dates(tmp_path, labels):
+    (sheet,) = read_pairs(table(tmp_path, band=labels * 2, level=np.arange(6.0))).sheets
+    assert sheet.columns[0].kind == "categorical"
