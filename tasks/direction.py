@@ -62,7 +62,7 @@ def score_batches(
     if not store.has(model_key):
         store.put(model_key, model)
     work = {pair_key("directions", model_key, batch): batch for batch in batches}
-    engine.fill("Scoring pairs", store, partial(_score, store, model_key), work)
+    engine.fill("Batches to score", store, partial(_score, store, model_key), work)
     keys = (pair_key("directions", model_key, batch) for batch in batches)
     return [found for key in keys for found in store.need(key, list[Direction])]
 

@@ -79,7 +79,8 @@ def measure_pairs(plan: TrainingPlan, own: list[Batch], store: Store, engine: En
         parts += [_real_batches(held_out, plan.seed) for held_out in (False, True)]
     keyed = [{pair_key("features", plan.features, one): one for one in part} for part in parts]
     work = {key: source for part in keyed for key, source in part.items()}
-    computed = engine.fill("Measuring pairs", store, partial(_measure, store, plan.features), work)
+    measure = partial(_measure, store, plan.features)
+    computed = engine.fill("Batches to measure", store, measure, work)
     say(f"Batches of features: {computed:,} computed, {len(work) - computed:,} cached.")
     table, *real = (joined([store.need(key, FeatureTable) for key in part]) for part in keyed)
     searching, calibration, test = hold_out(table, plan.seed)

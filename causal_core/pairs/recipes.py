@@ -40,7 +40,7 @@ class Recipe:
 
 RECIPES: dict[FeatureSet, Recipe] = {
     "default": Recipe(
-        pairs=80_000,
+        pairs=90_000,
         evaluations=30,
         rates=(0.01, 0.025),
         boosting=Boosting(1500, 0.02, 0.6, 12, 95, 100, feature_share=0.05, bins=64),
@@ -84,7 +84,7 @@ class TrainingPlan:
         """The plan of each model to build, by the name of its files."""
         if not self.shipped:
             return {"model": self}
-        return {"default": TrainingPlan("default", real=True), "paper": TrainingPlan("paper")}
+        return {name: TrainingPlan(name, real=True) for name in RECIPES}
 
     def recipe(self) -> Recipe:
         usual = RECIPES[self.features]

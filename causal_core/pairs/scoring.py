@@ -7,7 +7,16 @@ from causal_core.pairs.columns import Kinds, complete_columns
 from causal_core.pairs.features import as_rows, measure
 from causal_core.pairs.model import ModelChoice, PairModel, load_model
 from causal_core.pairs.sample import Column, Kind, standard_form
-from causal_core.pairs.verdicts import CONSTANT, FEWEST_ROWS, TOO_FEW_ROWS, Verdict, evidence, judge
+from causal_core.pairs.verdicts import (
+    CONSTANT,
+    EXACT,
+    FEWEST_ROWS,
+    TOO_FEW_ROWS,
+    Verdict,
+    evidence,
+    is_copy,
+    judge,
+)
 
 _MOST_SUBSAMPLES = 8
 
@@ -66,6 +75,8 @@ def score_columns(a: Column, b: Column, model: PairModel) -> Direction:
         return Direction(0.0, "undecided", reason, 0.0, 0.0, kinds, count)
     sample = standard_form(a, b)
     parts = sample.parts(_MOST_SUBSAMPLES)
+    if all(map(is_copy, parts)):
+        return Direction(0.0, "undecided", EXACT, 0.0, 0.0, kinds, count)
     rows = as_rows([measure(part, model.feature_set) for part in parts], model.names)
     chances = model.probabilities(model.log_odds(rows).mean(axis=0)).tolist()
     p_ab, p_ba = chances[:: sample.sign] if sample.sign else [sum(chances) / 2] * 2

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from causal_core.pairs.cuts import may_be_cut
 from causal_core.pairs.dependence import dependence_p_value, line_p_value, normality_p_value
 from causal_core.pairs.sample import Sample
 
@@ -13,6 +14,7 @@ Verdict = Literal["a->b", "b->a", "undecided"]
 
 FEWEST_ROWS = 50
 _LEAST_CHANCE = 0.75
+_LEAST_CHANCE_IF_CUT = 0.9
 _ALPHA = 0.01
 # Where noise has a sharp edge, the slope's own error makes a true line's p-value far too small.
 _LINE_ALPHA = 1e-6
@@ -24,6 +26,7 @@ INDEPENDENT = "the columns look independent"
 LINEAR_GAUSSIAN = "linear with Gaussian noise, which looks the same both ways"
 EXACT = "each column is a copy of the other, in other units or labels"
 LINE_DISAGREES = "a straight line with independent noise fits only the other way"
+CUT = "the column of few values may be a coarse record of the other's effect"
 COMMON_CAUSE = "a common cause is likelier than either direction"
 UNCLEAR = "neither direction is likely enough"
 
@@ -47,10 +50,16 @@ FAMILIES = {
 }
 
 
+def is_copy(sample: Sample) -> bool:
+    """Whether the columns differ only in their units or labels."""
+    x, y = sample.x.values, sample.y.values
+    if sample.x.discrete or sample.y.discrete:
+        return len({len(np.unique(values)) for values in (x, y, x + 1j * y)}) == 1
+    return np.array_equal(x, y)
+
+
 def judge(sample: Sample, forward: float, backward: float) -> tuple[Verdict, str]:
     """The verdict and, if it is undecided, why. The tests overrule a model that is sure."""
-    if sample.sign == 0 and np.array_equal(sample.x.values, sample.y.values):
-        return "undecided", EXACT
     if dependence_p_value(sample) > _ALPHA:
         return "undecided", INDEPENDENT
     if normality_p_value(sample) > _ALPHA:
@@ -62,6 +71,8 @@ def judge(sample: Sample, forward: float, backward: float) -> tuple[Verdict, str
     cause, effect = (sample.x, sample.y) if x_first else (sample.y, sample.x)
     if line_p_value(effect, cause) > max(_LINE_ALPHA, _LINE_RATIO * line_p_value(cause, effect)):
         return "undecided", LINE_DISAGREES
+    if likelier < _LEAST_CHANCE_IF_CUT and may_be_cut(cause, effect, _ALPHA):
+        return "undecided", CUT
     return ("a->b" if forward > backward else "b->a"), ""
 
 

@@ -12,6 +12,7 @@ from causal_core.data.synthetic.pairs_mechanisms import (
     choice_given,
     cut,
     effect_of,
+    graded,
     recorded,
 )
 from causal_core.data.synthetic.pairs_parts import log_uniform, noise, pick, random_sign, variable
@@ -19,11 +20,15 @@ from causal_core.pairs.columns import LabelledPair, complete_rows
 from causal_core.pairs.estimators import standardised
 from causal_core.pairs.sample import Column, Kind
 
-RELATIONS = {"causal": 0.70, "common cause": 0.17, "independent": 0.09, "linear Gaussian": 0.04}
+RELATIONS = {"causal": 0.70, "common cause": 0.16, "independent": 0.07, "linear Gaussian": 0.07}
 _FIELD_SHARE = 0.45
 _KINDS: dict[Kind, float] = {"numeric": 0.77, "categorical": 0.125, "binary": 0.105}
 # Groups, sites and treatments are more often causes than effects.
 _FIELD_EFFECT_KINDS: dict[Kind, float] = {"numeric": 0.87, "categorical": 0.05, "binary": 0.08}
+# The chance that each column is graded. Many causes are evenly spread as it is, and without such
+# effects a model would take every rank or decile for a cause.
+_GRADED = (0.02, 0.14)
+_GRADED_LINE = (0.3, 0.5)
 _ROWS = {(50, 100): 0.03, (100, 500): 0.32, (500, 2500): 0.65}
 
 
@@ -49,7 +54,7 @@ def _columns(rng: Generator, rows: int, relation: str) -> tuple[Column, Column]:
     if relation == "linear Gaussian":
         a = rng.normal(size=rows)
         b = random_sign(rng) * a + log_uniform(rng, 0.1, 5) * rng.normal(size=rows)
-        return Column(a, "numeric"), Column(b, "numeric")
+        return _some_graded(rng, Column(a, "numeric"), Column(b, "numeric"), _GRADED_LINE)
     in_field = rng.random() < _FIELD_SHARE
     kinds = (pick(rng, _KINDS), pick(rng, _FIELD_EFFECT_KINDS if in_field else _KINDS))
     care = 0.15 if in_field else pick(rng, {1.0: 1, 0.2: 1})
@@ -59,7 +64,20 @@ def _columns(rng: Generator, rows: int, relation: str) -> tuple[Column, Column]:
         a, b, blur = _cause_and_effect(rng, rows, kinds)
     else:
         a, b, blur = *_without_link(rng, rows, relation == "common cause"), rng.random() < 0.3
-    return _observed(rng, a, kinds[0], blur, care), _observed(rng, b, kinds[1], blur, care)
+    columns = _observed(rng, a, kinds[0], blur, care), _observed(rng, b, kinds[1], blur, care)
+    return _some_graded(rng, *columns, _GRADED)
+
+
+def _some_graded(
+    rng: Generator, a: Column, b: Column, chances: tuple[float, float]
+) -> tuple[Column, Column]:
+    a, b = (
+        Column(graded(rng, column.values), "numeric")
+        if not column.discrete and rng.random() < chance
+        else column
+        for column, chance in zip((a, b), chances, strict=True)
+    )
+    return a, b
 
 
 def _cause_and_effect(

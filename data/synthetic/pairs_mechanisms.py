@@ -15,7 +15,7 @@ from causal_core.data.synthetic.pairs_parts import (
     rising_warp,
     variable,
 )
-from causal_core.pairs.estimators import standardised
+from causal_core.pairs.estimators import mid_ranks, standardised
 
 MECHANISMS = {
     "linear": 2.4,
@@ -97,6 +97,21 @@ def recorded(rng: Generator, x: np.ndarray, care: float) -> np.ndarray:
         step = log_uniform(rng, 0.003, 0.9)
         x = np.round(x / step + rng.random())
     return x
+
+
+def graded(rng: Generator, x: np.ndarray) -> np.ndarray:
+    """A column as people sum it up: in ranks, in equally full groups, or as a rating."""
+    count = round(log_uniform(rng, 2, 12))
+    match pick(rng, {"ranks": 1.5, "percentiles": 1, "groups": 4, "rating": 3}):
+        case "ranks":
+            return mid_ranks(x)
+        case "percentiles":
+            return np.floor(100 * mid_ranks(x))
+        case "groups":
+            return np.floor(count * mid_ranks(x))
+        case _:
+            steps = count / rng.uniform(2.5, 5) * (standardised(x) + rng.normal(0, 0.4))
+            return np.clip(np.floor(steps + count / 2), 0, count - 1)
 
 
 def category_count(rng: Generator, kind: str) -> int:

@@ -21,7 +21,7 @@ def command(
         int | None, Option(help="Synthetic pairs; by default the recipe's, or none with --data.")
     ] = None,
     real: Annotated[
-        bool, Option("--real", help="Also learn from the default model's pairs from public tables.")
+        bool, Option("--real", help="Also learn from the shipped models' pairs from public tables.")
     ] = False,
     evaluations: Annotated[
         int | None, Option(help="StoSOO's budget for rate and subsample; 0 for no search.")

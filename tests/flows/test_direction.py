@@ -50,8 +50,8 @@ def test_a_table_gets_the_librarys_answers_and_a_page(gbcausal, frame, tmp_path)
     assert table["score"][0] == pytest.approx(direction(frame["growth"], frame["dose"]).score)
     assert table["id"][5] == f"'{HOSTILE} vs flat"
     assert "dose causes growth" in done.stdout
-    assert "Scoring pairs" in done.stderr
-    assert "Scoring pairs" not in gbcausal("direction", "table.csv", "--direct").stderr
+    assert "Batches to score" in done.stderr
+    assert "Batches to score" not in gbcausal("direction", "table.csv", "--direct").stderr
     with open_browser() as browser:
         page = browser.new_page()
         page.goto((tmp_path / "out/directions.html").as_uri())

@@ -122,7 +122,7 @@ def test_the_shipped_models_follow_their_recipes(name, megabytes):
     assert len(model_bytes(name)) <= megabytes * 1e6
     assert model.names == feature_names(name)
     real = model.about["pairs"] - recipe.pairs * 0.9
-    assert real >= len(listed_pairs(held_out=False)) if name == "default" else real == 0
+    assert real >= len(listed_pairs(held_out=False))
     assert recipe.pairs >= 32_000
     assert [forest.trees for forest in model.forests] == [recipe.boosting.trees] * 2
 

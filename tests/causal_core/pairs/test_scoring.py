@@ -88,7 +88,7 @@ def test_the_default_beats_the_paper_and_its_verdicts_hold():
     assert measures["default"] > measures["paper"] + 0.03 > 0.75
     assert accuracy(labels, scores["default"]) > 0.8
     decided = np.array([one.verdict != "undecided" for one in found["default"]])
-    assert decided.mean() > 0.25
+    assert decided[labels != 0].mean() > 0.25
     assert np.mean(np.sign(scores["default"][decided]) == labels[decided]) > 0.85
 
 
@@ -145,6 +145,7 @@ def test_kinds_are_inferred():
     assert direction(x.astype(str), y[:, None]) == direction(x, y)
     days = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.round(100 * x), unit="D")
     assert direction(days, y) == direction(np.round(100 * x), y)
+    assert direction(list(days.date), y) == direction(days, y)
 
 
 @pytest.mark.parametrize(
@@ -156,6 +157,7 @@ def test_kinds_are_inferred():
         (np.full(80, np.nan), np.arange(80), verdicts.TOO_FEW_ROWS),
         (saturating()[0], 32 - 1.8 * saturating()[0], verdicts.EXACT),
         (np.arange(80), -np.arange(80), verdicts.EXACT),
+        (np.arange(80) % 4, list("dbca") * 20, verdicts.EXACT),
     ],
 )
 def test_pairs_that_hold_no_evidence(a, b, reason):
@@ -171,6 +173,7 @@ def test_pairs_that_hold_no_evidence(a, b, reason):
         ("text", {}, "one-dimensional"),
         ([[1, 2]] * 100, {}, "one number or label a row"),
         (np.arange(100) * 1j, {}, "complex"),
+        ([10**400 + n for n in range(100)], {}, "past 1e308"),
         ([f"id{n}" for n in range(100)], {}, "too many for categories"),
         ([*range(99), "oops"], {}, "'oops' among its numbers"),
         (np.arange(100), {"kinds": ("binary", "numeric")}, "not binary"),
