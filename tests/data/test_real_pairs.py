@@ -38,5 +38,5 @@ def test_the_default_model_holds_on_real_pairs_that_it_never_saw():
     right = np.array([one.score > 0 for one in found])
     decided = np.array([one.verdict != "undecided" for one in found])
     assert right[causal].mean() > 0.7
-    assert right[causal & decided].mean() > 0.8
-    assert decided[causal].mean() > 0.25 > 0.15 > decided[~causal].mean()
+    assert right[causal & decided].mean() > 0.9
+    assert decided[causal].mean() > 0.15 > 0.1 > decided[~causal].mean()

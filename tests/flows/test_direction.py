@@ -121,7 +121,7 @@ def test_plans_that_cannot_work_are_refused(tmp_path):
         TrainingPlan(pairs=3)
     with pytest.raises(InputError, match="fixed recipes"):
         TrainingPlan(shipped=True, trees=3)
-    shipped = {"default": TrainingPlan(real=True), "paper": TrainingPlan("paper")}
+    shipped = {"default": TrainingPlan(real=True), "paper": TrainingPlan("paper", real=True)}
     assert TrainingPlan(shipped=True).models() == shipped
 
 
