@@ -8,6 +8,7 @@ import pandas as pd
 
 from causal_core.errors import InputError
 from causal_core.pairs.sample import Column, Kind
+from causal_core.tables.labels import find_levels, level_codes
 
 MOST_CATEGORIES = 1000
 Kinds = Sequence[str | None] | None
@@ -49,7 +50,7 @@ def read_column(values: Any, kind: str | None, name: str) -> Column:
     if numbers is not None:
         return Column(numbers, "numeric")
     try:
-        codes, labels = pd.factorize(series.mask(series.isin([""])))
+        labels = find_levels(series, ())
     except TypeError:
         raise InputError(f"Column {name!r} must hold one number or label a row.") from None
     if kind == "binary" and len(labels) > 2:
@@ -62,7 +63,7 @@ def read_column(values: Any, kind: str | None, name: str) -> Column:
             f"Column {name!r} has {len(labels):,} different labels in {len(series):,} rows, too "
             "many for categories; group them, or leave the column out."
         )
-    return Column(np.where(codes < 0, np.nan, codes), "categorical")
+    return Column(level_codes(series, labels, ())[0], "categorical")
 
 
 def _checked(kinds: Kinds) -> Sequence[str | None]:

@@ -11,8 +11,10 @@ from causal_core.pairs.verdicts import (
     CONSTANT,
     EXACT,
     FEWEST_ROWS,
+    INDEPENDENT,
     TOO_FEW_ROWS,
     Verdict,
+    credence,
     evidence,
     is_copy,
     judge,
@@ -78,8 +80,9 @@ def score_columns(a: Column, b: Column, model: PairModel) -> Direction:
     if all(map(is_copy, parts)):
         return Direction(0.0, "undecided", EXACT, 0.0, 0.0, kinds, count)
     rows = as_rows([measure(part, model.feature_set) for part in parts], model.names)
-    chances = model.probabilities(model.log_odds(rows).mean(axis=0)).tolist()
+    linked = credence(parts[0])
+    chances = (linked * model.probabilities(model.log_odds(rows).mean(axis=0))).tolist()
     p_ab, p_ba = chances[:: sample.sign] if sample.sign else [sum(chances) / 2] * 2
-    verdict, reason = judge(parts[0], p_ab, p_ba)
+    verdict, reason = judge(parts[0], p_ab, p_ba) if linked == 1 else ("undecided", INDEPENDENT)
     reasons = evidence(model.names, sample.sign * model.contributions(rows))
     return Direction(p_ab - p_ba, verdict, reason, p_ab, p_ba, kinds, count, reasons)

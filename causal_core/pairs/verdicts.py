@@ -58,10 +58,16 @@ def is_copy(sample: Sample) -> bool:
     return np.array_equal(x, y)
 
 
+def credence(sample: Sample) -> float:
+    """1 for dependent columns; otherwise less, the more independent they look.
+
+    A model can be sure from each column's own shape, though nothing links the two.
+    """
+    return _ALPHA / max(dependence_p_value(sample), _ALPHA)
+
+
 def judge(sample: Sample, forward: float, backward: float) -> tuple[Verdict, str]:
-    """The verdict and, if it is undecided, why. The tests overrule a model that is sure."""
-    if dependence_p_value(sample) > _ALPHA:
-        return "undecided", INDEPENDENT
+    """The verdict on dependent columns and, if it is undecided, why. Tests overrule the model."""
     if normality_p_value(sample) > _ALPHA:
         return "undecided", LINEAR_GAUSSIAN
     likelier = max(forward, backward)

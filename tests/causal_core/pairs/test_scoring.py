@@ -101,6 +101,14 @@ def test_independent_and_linear_gaussian_pairs_are_undecided():
     assert sum(one.reason == verdicts.LINEAR_GAUSSIAN for one in linear) >= 28
 
 
+def test_independent_columns_score_near_zero_whatever_their_shapes():
+    rng = np.random.default_rng(0)
+    sites = np.arange(120) % 3
+    found = [direction(sites, np.tanh(3 * rng.normal(size=120))) for _ in range(20)]
+    assert np.median([abs(one.score) for one in found]) < 0.02
+    assert np.median([one.p_neither for one in found]) > 0.95
+
+
 def test_a_common_cause_is_undecided():
     rng = np.random.default_rng(0)
     hidden = rng.uniform(-2, 2, (20, 1000))
@@ -135,6 +143,13 @@ def test_rows_with_a_gap_are_left_out():
     gappy = pd.Series([None, pd.NA, 1.0, *x, 2.0], dtype=object)
     assert direction(gappy, [1, 2, np.nan, *y, np.inf]) == direction(x, y)
     assert direction(np.ma.masked_equal([-999, *x], -999), [0, *y]) == direction(x, y)
+
+
+def test_labels_are_read_as_people_type_them():
+    x, y = saturating()
+    words = np.array(["low", "mid", "high"], dtype=object)[np.digitize(x, [-0.5, 0.5])]
+    typed = [f" {word.title()}" if at % 7 == 0 else word for at, word in enumerate(words)]
+    assert direction([*typed, "NA", "n/a"], [*y, 0, 1]) == direction(words, y)
 
 
 def test_kinds_are_inferred():
