@@ -5,7 +5,6 @@ experiment, which the models have learnt to take for causes.
 """
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import bdtrc, ndtr, ndtri
 
 from causal_core.pairs.dependence import dependence_p_value
@@ -34,6 +33,8 @@ def cut_p_value(fine: View, coarse: View) -> float:
 
 def _ordered_probit(inputs: np.ndarray, coarse: View) -> np.ndarray:
     """The quantiles between which each row's noise lies, in the likeliest fit."""
+    from scipy.optimize import minimize  # slow to load, and few pairs need it
+
     codes, count = coarse.codes, len(inputs)
 
     def bounds(guess: np.ndarray) -> np.ndarray:
