@@ -91,7 +91,7 @@ def measure_pairs(plan: TrainingPlan, own: list[Batch], store: Store, engine: En
 
 
 def _real_batches(held_out: bool, seed: int) -> list[RealBatch]:
-    pairs, reader = listed_pairs(held_out), code_digest("causal_core.data")
+    pairs, reader = listed_pairs(held_out), code_digest("causal_core.data", "causal_core.tables")
     starts = range(0, len(pairs), _REAL_BATCH)
     return [RealBatch(pairs[at : at + _REAL_BATCH], (seed, at), reader) for at in starts]
 
