@@ -121,9 +121,8 @@ def test_the_shipped_models_follow_their_recipes(name, megabytes):
     model, recipe = load_model(name), RECIPES[name]
     assert len(model_bytes(name)) <= megabytes * 1e6
     assert model.names == feature_names(name)
-    real = model.about["pairs"] - recipe.pairs * 0.9
-    assert real >= len(listed_pairs(held_out=False))
-    assert recipe.pairs >= 32_000
+    real = 7 * len(listed_pairs(held_out=False))  # each with six subsets of its rows
+    assert model.about["pairs"] - real == recipe.pairs * 0.9 >= 32_000
     assert [forest.trees for forest in model.forests] == [recipe.boosting.trees] * 2
 
 
