@@ -1,5 +1,7 @@
 """The error of a run whose input was sound."""
 
+from causal_core.redaction import RedactedError
 
-class RunError(RuntimeError):
+
+class RunError(RedactedError, RuntimeError):
     """A run could not finish. The message says in one sentence what failed and what to do."""

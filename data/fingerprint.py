@@ -9,12 +9,22 @@ import xxhash
 
 from causal_core.data.errors import RunError
 from causal_core.data.readers.files import list_files
-from causal_core.data.storage import filesystem, storage_errors, without_secrets
+from causal_core.data.storage import file_name, filesystem, storage_errors
 from causal_core.threads import thread_map
 
 _BLOCK_BYTES = 1 << 22
 _PIECE_BYTES = 1 << 28
-_STAMP_FIELDS = ("size", "mtime", "created", "ETag", "LastModified", "last_modified", "generation")
+_STAMP_FIELDS = (
+    "size",
+    "mtime",
+    "created",
+    "ETag",
+    "LastModified",
+    "last_modified",
+    "generation",
+    "Last-Modified",
+    "modify",
+)
 
 
 class InputChangedError(RunError):
@@ -65,7 +75,7 @@ def take_snapshot(url: str) -> Snapshot:
 def _names(files: tuple[str, ...]) -> list[str]:
     """What counts of the names: an ending chooses the reader, and a folder's paths can be data."""
     if len(files) == 1:
-        return PurePosixPath(without_secrets(files[0])).suffixes
+        return PurePosixPath(file_name(files[0])).suffixes
     root = posixpath.dirname(posixpath.commonprefix(files))
     return [file.removeprefix(root) for file in files]
 

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-import fsspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
 from causal_core.data.readers.files import list_files, read_frame
-from causal_core.data.readers.parts import file_name, reading
+from causal_core.data.readers.parts import reading
+from causal_core.data.storage import file_name, filesystem, open_file
 from causal_core.errors import InputError
 from causal_core.notes import list_names
 from causal_core.pairs.columns import check_lengths, read_column
@@ -83,7 +83,7 @@ def read_pairs(
             raise InputError(f"{url} holds several files of pairs ({names}); give one of them.")
         frame, files = _read_chalearn(*found.popitem())
     elif len(files) == 1 and heads[files[0]].startswith("PAR1") and _holds_lists(files[0]):
-        with reading(url, "Parquet"), fsspec.open(files[0]) as file:
+        with reading(url, "Parquet"), open_file(files[0]) as file:
             frame = parquet.read_table(file).to_pandas().reset_index(drop=True)
     else:
         sheet, notes = _all_pairs(read_frame(url, options), options, categorical)
@@ -98,12 +98,12 @@ def read_pairs(
 
 
 def _head(url: str) -> str:
-    with reading(url, "a table"), fsspec.open(url, compression="infer") as file:
+    with reading(url, "a table"), open_file(url) as file:
         return file.read(400).decode("utf-8-sig", "replace")
 
 
 def _holds_lists(url: str) -> bool:
-    with reading(url, "Parquet"), fsspec.open(url) as file:
+    with reading(url, "Parquet"), open_file(url) as file:
         nested = {
             field.name for field in parquet.read_schema(file) if pa.types.is_nested(field.type)
         }
@@ -189,7 +189,7 @@ def _read_chalearn(url: str, separator: str) -> tuple[pd.DataFrame, list[str]]:
 
 
 def _text_table(url: str, separator: str) -> pd.DataFrame:
-    with reading(url, "a ChaLearn file"), fsspec.open(url, compression="infer") as file:
+    with reading(url, "a ChaLearn file"), open_file(url) as file:
         frame = pd.read_csv(file, sep=separator, dtype=str, keep_default_na=False)
     frame = frame.apply(lambda column: column.str.strip())
     frame = frame[(frame != "").any(axis=1)].set_index(frame.columns[0])
@@ -204,7 +204,7 @@ def _sibling(url: str, word: str) -> str | None:
     folder, name = posixpath.split(url)
     before, found, after = name.rpartition("pairs")
     other = posixpath.join(folder, before + word + after)
-    fs, path = fsspec.url_to_fs(other)
+    fs, path = filesystem(other)
     return other if found and fs.isfile(path) else None
 
 

@@ -2,19 +2,25 @@
 
 import errno
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from urllib.parse import unquote
 
 from fsspec import AbstractFileSystem
-from fsspec.core import url_to_fs
+from fsspec.core import OpenFile, url_to_fs
 from fsspec.implementations.local import LocalFileSystem
+from fsspec.utils import get_protocol, infer_compression
 
 from causal_core.data.errors import RunError
 from causal_core.errors import InputError
+from causal_core.redaction import without_secrets
 
-# Object stores' clients raise errors that share no base class with OSError.
-_STORAGE_CLIENTS = {"aiobotocore", "aiohttp", "azure", "botocore", "gcsfs"}
+# Clients whose errors share no base class with OSError.
+_STORAGE_CLIENTS = {
+    *("aiobotocore", "aiohttp", "azure", "botocore", "gcsfs", "google"),
+    *("ftplib", "paramiko", "smbprotocol", "spnego"),
+}
+_DENIED = (401, 403)
 
 
 class StorageError(RunError):
@@ -25,21 +31,67 @@ def filesystem(url: str) -> tuple[AbstractFileSystem, str]:
     """The filesystem and the path in it, with no listing remembered: others write there too."""
     try:
         fs, path = url_to_fs(url)
-    except (ImportError, ValueError) as error:
-        raise InputError(f"Cannot open {without_secrets(url)}: {error}.") from error
+    except (ImportError, TypeError, ValueError) as error:
+        # A parser quotes the piece that it stumbled on, which may be part of a password.
+        garbled = not isinstance(error, ImportError) and "@" in url
+        cause = "check its form, and any / ? or # in its password" if garbled else error
+        raise InputError(f"{without_secrets(url)} cannot be opened: {cause}.") from None
     fs.invalidate_cache()
     return fs, path
 
 
+def is_local(url: str) -> bool:
+    return get_protocol(url) in LocalFileSystem.protocol
+
+
+def is_web(url: str) -> bool:
+    return get_protocol(url) in ("http", "https")
+
+
 def absolute_url(url: str) -> str:
     """The same place, whichever folder a process runs in."""
+    return filesystem(url)[1] if is_local(url) else url.rstrip("/")
+
+
+def url_beside(url: str, path: str) -> str:
+    """The URL of ``path`` on the filesystem of ``url``, with the same host and login."""
+    fs, own = filesystem(url)
+    before, found, after = url.rpartition(own)
+    if is_local(url) or not (found and before):
+        return fs.unstrip_protocol(path)
+    return before + path + after.lstrip("/")
+
+
+def entry_kind(url: str) -> str | None:
+    """Whether a "file" or a "directory" is there. A store that refuses to say raises its error."""
     fs, path = filesystem(url)
-    return path if isinstance(fs, LocalFileSystem) else url.rstrip("/")
+    if is_local(url):
+        return "file" if fs.isfile(path) else "directory" if fs.isdir(path) else None
+    try:
+        return fs.info(path)["type"]
+    except FileNotFoundError as error:
+        if is_web(url) and getattr(error.__cause__, "status", None) != 404:
+            raise
+        return None
 
 
-def without_secrets(url: str) -> str:
-    """A URL fit to pass on: no password, and no query, which is where a signed link has its key."""
-    return re.sub(r"(?<=://)[^/]*@|\?.*", "", url) if "://" in url else url
+def file_name(url: str) -> str:
+    name = without_secrets(url).rstrip("/").rpartition("/")[2]
+    return unquote(name) if is_web(url) else name
+
+
+def compression(url: str) -> str | None:
+    return infer_compression(file_name(url).lower())
+
+
+def open_file(url: str) -> OpenFile:
+    """A file to read in a ``with`` block, unpacked if its name says that it is compressed."""
+    return OpenFile(*filesystem(url), compression=compression(url))
+
+
+def bucket_of(url: str) -> str | None:
+    """The bucket, on an object store. Only there does a path begin with a name, not with "/"."""
+    return None if is_local(url) else filesystem(url)[1].partition("/")[0] or None
 
 
 @contextmanager
@@ -48,12 +100,26 @@ def storage_errors(action: str, url: str) -> Iterator[None]:
         yield
     except Exception as error:
         client = type(error).__module__.partition(".")[0]
-        if not isinstance(error, OSError) and client not in _STORAGE_CLIENTS:
+        if not isinstance(error, OSError | EOFError) and client not in _STORAGE_CLIENTS:
             raise
-        code = getattr(error, "errno", None)
-        full = code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        cause = os.strerror(code) if full and code else str(error).rstrip(".")
-        remedy = "free some space" if full else "check that it can be reached"
-        raise StorageError(
-            f"Cannot {action} at {without_secrets(url)} ({cause}); {remedy} and run again."
-        ) from error
+        cause, remedy = _explain(error, url)
+        shown = without_secrets(url)
+        # A client's own error may quote the whole URL, and a flow's log would keep it.
+        raise StorageError(f"Cannot {action} at {shown} ({cause}); {remedy} and run again.") from (
+            error if shown == url else None
+        )
+
+
+def _explain(error: BaseException, url: str) -> tuple[str, str]:
+    """The cause and the remedy."""
+    if is_web(url):
+        error = error.__cause__ or error  # fsspec calls every failure "not found".
+    code, status = getattr(error, "errno", None), getattr(error, "status", None)
+    if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return os.strerror(code or 0), "free some space"
+    said = f"{status} {getattr(error, 'message', '')}" if is_web(url) and status else str(error)
+    cause = said.replace(url, without_secrets(url)).strip(". ") or type(error).__name__
+    refused = isinstance(error, PermissionError) or type(error).__name__ == "error_perm"
+    if status in _DENIED or (refused and not is_local(url)):
+        return cause, "check the password or key, and that it has not expired,"
+    return cause, "check that it can be reached"

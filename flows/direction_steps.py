@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from causal_core.data.files import join_url
 from causal_core.data.pair_files import PairInput, read_pairs
 from causal_core.data.pair_results import PAGE, TABLE, Directions, conclusion, write_directions
-from causal_core.data.readers.parts import file_name
 from causal_core.data.results import check_out
-from causal_core.data.storage import storage_errors
+from causal_core.data.storage import file_name, storage_errors
 from causal_core.data.store import content_key
 from causal_core.errors import InputError
 from causal_core.pairs.model import from_bytes, model_bytes
@@ -53,7 +52,7 @@ def run_direction(job: DirectionJob) -> Directions:
         batches = engine.run("store columns", store_batches, pairs, store)
         found = score_batches(batches, model, store, engine)
         with storage_errors("write the results", job.out):
-            source = file_name(job.file.partition("?")[0])
+            source = file_name(job.file)
             return engine.run("write results", write_directions, pairs, found, job.out, source)
 
 

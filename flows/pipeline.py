@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from causal_core.data.fingerprint import take_snapshot
 from causal_core.data.lag_table import LagTable
-from causal_core.data.storage import absolute_url, storage_errors, without_secrets
+from causal_core.data.storage import absolute_url, storage_errors
 from causal_core.data.store import LostEntryError, Store, code_digest, content_key
 from causal_core.errors import InputError
 from causal_core.method import choose_method
+from causal_core.redaction import without_secrets
 from causal_core.settings import Settings
 from causal_core.tables.options import TableOptions
 from causal_core.tables.rows import Layout

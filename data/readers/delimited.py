@@ -16,7 +16,8 @@ import pyarrow.csv
 from bs4.dammit import UnicodeDammit
 
 from causal_core.data.readers.grid import HEAD_ROWS, data_rows, filled_width, find_header
-from causal_core.data.readers.parts import Opened, file_name, reading
+from causal_core.data.readers.parts import Opened, reading
+from causal_core.data.storage import compression, file_name, filesystem, open_file
 from causal_core.errors import InputError
 from causal_core.tables.options import TableOptions
 
@@ -52,7 +53,7 @@ class TextPart:
     is_last: bool = True
 
     def load(self, wanted: Collection[str] | None) -> pd.DataFrame:
-        with reading(self.url, "a text table"), _open(self.url) as file:
+        with reading(self.url, "a text table"), open_file(self.url) as file:
             if self.length is None:
                 content = file.read()
             else:
@@ -67,7 +68,7 @@ class TextPart:
 
 
 def open_text(url: str, options: TableOptions) -> Opened:
-    with reading(url, "a text table"), _open(url) as file:
+    with reading(url, "a text table"), open_file(url) as file:
         start = file.read(_HEAD_BYTES)
     if len(start) == _HEAD_BYTES:
         start = start[: max(start.rfind(b"\n"), start.rfind(b"\r")) + 1]
@@ -85,9 +86,9 @@ def open_text(url: str, options: TableOptions) -> Opened:
     widths = sorted(len(row) for row in grid[header.body :] if row) or [len(header.names)]
     fields = widths[len(widths) // 2]
     dialect = Dialect(options.encoding, delimiter, tuple(header.names), ends[header.body], fields)
-    fs, path = fsspec.url_to_fs(url)
+    fs, path = filesystem(url)
     size = fs.size(path) or 0
-    if fsspec.utils.infer_compression(url.lower()):
+    if compression(url):
         return [TextPart(url, dialect, size // _PACKED_CELL_BYTES)], header.notes
     by_lines = ends[-1] == len(grid) and "\n" in head and b"\0" not in start
     if size <= PART_BYTES or not by_lines:
@@ -99,11 +100,6 @@ def open_text(url: str, options: TableOptions) -> Opened:
         TextPart(url, dialect, length // _CELL_BYTES, offset, length, offset == offsets[-1])
         for offset, length in zip(offsets, lengths, strict=True)
     ], header.notes
-
-
-def _open(url: str) -> fsspec.core.OpenFile:
-    fs, path = fsspec.url_to_fs(url)
-    return fsspec.core.OpenFile(fs, path, compression=fsspec.utils.infer_compression(url.lower()))
 
 
 def _decode(content: bytes, encoding: str | None) -> str:

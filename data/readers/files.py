@@ -7,10 +7,18 @@ from dataclasses import dataclass
 from importlib import import_module
 from urllib.parse import unquote
 
-import fsspec
 import pandas as pd
 
-from causal_core.data.readers.parts import MOST_CELLS, Part, file_name, reading
+from causal_core.data.readers.parts import MOST_CELLS, Part, reading
+from causal_core.data.storage import (
+    compression,
+    entry_kind,
+    file_name,
+    filesystem,
+    is_local,
+    is_web,
+    url_beside,
+)
 from causal_core.errors import InputError
 from causal_core.notes import Note, list_names
 from causal_core.tables.frames import plain_frame
@@ -31,31 +39,28 @@ _FILE_COLUMN = "file"
 
 
 def _extension(path: str) -> str:
-    name = file_name(path).partition("?")[0].lower()
-    if fsspec.utils.infer_compression(name):
+    name = file_name(path).lower()
+    if compression(name):
         name = name.rpartition(".")[0]
     return name.rpartition(".")[2] if "." in name else ""
 
 
 def list_files(url: str) -> list[str]:
     """The files that make up the input, as URLs in natural order: part2 before part10."""
-    try:
-        fs, path = fsspec.url_to_fs(url)
-    except (ImportError, ValueError) as error:
-        raise InputError(f"{url} cannot be opened: {str(error).rstrip('.')}.") from None
-    fs.invalidate_cache()
-    if fs.isfile(path):
-        return [fs.unstrip_protocol(path) if "local" in fs.protocol else url]
-    if fs.isdir(path):
+    fs, path = filesystem(url)
+    kind = entry_kind(url)
+    if kind == "file":
+        return [fs.unstrip_protocol(path) if is_local(url) else url]
+    if kind == "directory":
         found = _of_one_kind(_data_files(fs.find(path), path))
         if not found:
             raise InputError(f"The folder {url} holds no Parquet, CSV, Excel or NetCDF files.")
     else:
-        matches = fs.glob(path, detail=True) if glob.has_magic(path) else {}
+        matches = fs.glob(path, detail=True) if glob.has_magic(path) and not is_web(url) else {}
         files = [name for name, about in matches.items() if about["type"] == "file"]
         if not (found := _data_files(files, re.split(r"[*?[]", path)[0].rpartition("/")[0])):
             raise InputError(f"There is no file or folder {url}.")
-    return [fs.unstrip_protocol(file) for file in sorted(found, key=natural_key)]
+    return [url_beside(url, file) for file in sorted(found, key=natural_key)]
 
 
 def _data_files(paths: list[str], folder: str) -> list[str]:
@@ -137,24 +142,28 @@ def open_table(url: str, options: TableOptions) -> Table:
     files = list_files(url)
     if len(files) > 1:
         # A file that is only just being written has nothing in it yet.
-        fs, _ = fsspec.url_to_fs(url)
-        files = [file for file in files if fs.size(file)] or files
+        files = [file for file in files if _size(file)] or files
     opened = [_open_file(file, options) for file in files]
     notes = list(opened[0][1])
     if len(files) > 1:
         first, last = file_name(files[0]), file_name(files[-1])
         text = f"{len(files):,} files, from {first} to {last}, were read as one table."
         notes.insert(0, Note("files", text))
-    folder = fsspec.url_to_fs(url)[1]
+    folder = filesystem(url)[1]
     labels = {file: found for file in files if (found := _path_labels(file, folder, options))}
     parts = [part for found, _ in opened for part in found]
     return Table(tuple([part for part in parts if part.cells] or parts), labels, tuple(notes))
 
 
+def _size(url: str) -> int:
+    fs, path = filesystem(url)
+    return fs.size(path)
+
+
 def _open_file(url: str, options: TableOptions) -> tuple[list[Part], list[Note]]:
     kind = next((kind for kind, ends in _READERS.items() if _extension(url) in ends), None)
     if kind is None:
-        fs, path = fsspec.url_to_fs(url)
+        fs, path = filesystem(url)
         with reading(url, "a table"):
             parquet = fs.cat_file(path, 0, 4) == b"PAR1"
         kind = list(_READERS)[0 if parquet else 1]
@@ -163,7 +172,7 @@ def _open_file(url: str, options: TableOptions) -> tuple[list[Part], list[Note]]
 
 def _path_labels(url: str, folder: str, options: TableOptions) -> dict[str, str]:
     """Partition folders such as site=Ulm, and the file's own name for ``--series file``."""
-    within = fsspec.url_to_fs(url)[1].removeprefix(folder).strip("/")
+    within = filesystem(url)[1].removeprefix(folder).strip("/")
     pairs = (name.split("=", 1) for name in within.split("/")[:-1] if "=" in name)
     labels = {name: unquote(label) for name, label in pairs}
     return labels | {_FILE_COLUMN: within} if within and options.series == _FILE_COLUMN else labels

@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-import fsspec
 import numpy as np
 import pandas as pd
 
-from causal_core.data.readers.parts import MOST_CELLS, HeldPart, Opened, file_name, reading
+from causal_core.data.readers.parts import MOST_CELLS, HeldPart, Opened, reading
+from causal_core.data.storage import file_name, filesystem
 from causal_core.errors import InputError
 from causal_core.notes import Note, list_names
 from causal_core.tables.labels import label_text
@@ -23,7 +23,7 @@ def open_netcdf(url: str, options: TableOptions) -> Opened:
         import xarray
     except ImportError:
         raise InputError("NetCDF files need an extra: pip install 'gbcausal[netcdf]'.") from None
-    fs, path = fsspec.url_to_fs(url)
+    fs, path = filesystem(url)
     with reading(url, "a NetCDF file"):
         content = path if "local" in fs.protocol else fs.cat_file(path)
         with xarray.open_dataset(content, engine="netcdf4", decode_times=False) as dataset:

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import fsspec
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from causal_core.data.readers.parts import Opened, Part, changed, reading
+from causal_core.data.storage import filesystem
 from causal_core.tables.names import unique_names
 from causal_core.tables.options import TableOptions
 
@@ -50,7 +50,7 @@ class ParquetPart:
 
 @contextmanager
 def _open(url: str) -> Iterator[pq.ParquetFile]:
-    fs, path = fsspec.url_to_fs(url)
+    fs, path = filesystem(url)
     with reading(url, "a Parquet file", pa.ArrowNotImplementedError):
         file = pq.ParquetFile(path, filesystem=fs)
         try:

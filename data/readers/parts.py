@@ -7,9 +7,9 @@ from lzma import LZMAError
 from typing import Protocol
 from zipfile import BadZipFile
 
-import fsspec
 import pandas as pd
 
+from causal_core.data.storage import file_name, is_local
 from causal_core.errors import InputError
 from causal_core.notes import Note
 
@@ -48,14 +48,10 @@ def changed(url: str) -> InputError:
     return InputError(f"{file_name(url)} changed while it was being read; run again.")
 
 
-def file_name(url: str) -> str:
-    return url.rstrip("/").rpartition("/")[2]
-
-
 @contextmanager
 def reading(url: str, kind: str, *errors: type[Exception]) -> Iterator[None]:
     """Turn a reader's complaint into bad input. A store that cannot be reached is not that."""
-    local = (OSError,) if fsspec.utils.get_protocol(url) in ("file", "local") else ()
+    local = (OSError,) if is_local(url) else ()
     try:
         yield
     except InputError:

@@ -1,11 +1,11 @@
 """Excel and OpenDocument workbooks."""
 
-import fsspec
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from causal_core.data.readers.grid import HEAD_ROWS, data_rows, find_header
-from causal_core.data.readers.parts import HeldPart, Opened, file_name, reading
+from causal_core.data.readers.parts import HeldPart, Opened, reading
+from causal_core.data.storage import file_name, filesystem
 from causal_core.errors import InputError
 from causal_core.notes import Note, list_names
 from causal_core.tables.labels import label_text
@@ -14,7 +14,7 @@ from causal_core.tables.options import TableOptions
 
 
 def open_workbook(url: str, options: TableOptions) -> Opened:
-    fs, path = fsspec.url_to_fs(url)
+    fs, path = filesystem(url)
     with reading(url, "a workbook", CalamineError), fs.open(path) as file:
         book = CalamineWorkbook.from_filelike(file)
         sheets = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
