@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from causal_core.errors import InputError
+from causal_core.home import home, writable
 
 if TYPE_CHECKING:
     from causal_core.data.store import Store
@@ -64,7 +65,7 @@ class CacheOptions:
 
 def user_cache() -> Path:
     """The user's own cache folder. It holds copies of their data, so only they may read it."""
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gbcausal"
+    folder = writable(Path(os.environ.get("XDG_CACHE_HOME") or home() / ".cache") / "gbcausal")
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

@@ -5,13 +5,14 @@ view and nothing is copied. A start of -1 stands for a column of zeros, which pa
 """
 
 import numpy as np
-from numba import njit
+
+from causal_core.compiled import kernel
 
 CACHED_ROWS = 2048
 _SUMS_IN_ANY_ORDER = {"reassoc", "contract"}
 
 
-@njit(cache=True, nogil=True, fastmath=_SUMS_IN_ANY_ORDER)
+@kernel(fastmath=_SUMS_IN_ANY_ORDER)
 def dot_columns(flat: np.ndarray, starts: np.ndarray, vectors: np.ndarray, out: np.ndarray) -> None:
     """Add vector i times column j to ``out[i, j]``, four columns and two vectors at a time."""
     count, n = vectors.shape
@@ -45,7 +46,7 @@ def dot_columns(flat: np.ndarray, starts: np.ndarray, vectors: np.ndarray, out: 
                         out[i + 1, live[at + k]] += (va, vb, vc, vd)[k]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def copy_columns(flat: np.ndarray, starts: np.ndarray, scale: np.ndarray, out: np.ndarray) -> None:
     """Write each column, times ``scale``, to a line of ``out``."""
     for j in range(len(starts)):
@@ -55,7 +56,7 @@ def copy_columns(flat: np.ndarray, starts: np.ndarray, scale: np.ndarray, out: n
             line[t] = live * column[t] * scale[t]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def block_grams(flat: np.ndarray, starts: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     """Add each block's weighted cross-products with itself. ``starts`` has a line per block."""
     for first in range(0, len(weights), CACHED_ROWS):
@@ -69,7 +70,7 @@ def block_grams(flat: np.ndarray, starts: np.ndarray, weights: np.ndarray, out: 
             dot_columns(flat[first:], starts[block], scaled[:width], out[block])
 
 
-@njit(cache=True, nogil=True, fastmath=_SUMS_IN_ANY_ORDER)
+@kernel(fastmath=_SUMS_IN_ANY_ORDER)
 def absorb(
     crosses: np.ndarray,
     columns: np.ndarray,
@@ -114,7 +115,7 @@ def absorb(
     return size
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def nested_gains(
     grams: np.ndarray, scores: np.ndarray, tolerance: float, gains: np.ndarray, ranks: np.ndarray
 ) -> None:

@@ -1,10 +1,10 @@
 """Level shifts: places where a line moves to a new level, given its own past and a slope."""
 
 import numpy as np
-from numba import njit
 
 from causal_core.boost.own_past import carry_forward
 from causal_core.boost.trends import slow_terms
+from causal_core.compiled import kernel
 
 _EVIDENCE = 36.0
 _CONFIRMED = 12.0
@@ -75,7 +75,7 @@ def _confirm(lines: np.ndarray, steps: list[int]) -> list[int]:
     return np.array(steps)[evidence > _CONFIRMED + 2 * np.log(len(lines))].tolist()
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _best_step(lines: np.ndarray, start: int, stop: int) -> tuple[float, int]:
     """The largest F statistic of a step in rows ``start`` to ``stop`` of any line, and its row.
 
@@ -141,7 +141,7 @@ def _best_step(lines: np.ndarray, start: int, stop: int) -> tuple[float, int]:
     return best, best_row
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _count_moves(past: np.ndarray, now: np.ndarray, size: float) -> int:
     count = 0
     for t in range(len(now)):

@@ -1,7 +1,8 @@
 """What a line's own past says of it: short autoregressions, and the filling of missing values."""
 
 import numpy as np
-from numba import njit
+
+from causal_core.compiled import kernel
 
 
 def lagged(values: np.ndarray, whole: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
@@ -46,7 +47,7 @@ def carry_forward(values: np.ndarray) -> np.ndarray:
     return np.nan_to_num(np.take_along_axis(values, last, axis=1))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def fill_from_past(
     values: np.ndarray, follows: np.ndarray, memory: np.ndarray, surprises: np.ndarray
 ) -> None:

@@ -9,9 +9,9 @@ the removed ones had. They become rows of their own, which the robust variance t
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
 from causal_core.boost.trends import polynomials
+from causal_core.compiled import kernel
 
 LONGEST_RUN = 400
 _CONTRASTS = 2
@@ -50,7 +50,7 @@ class RunContrasts:
         return out
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def _rewrite_runs(
     columns: np.ndarray, places: np.ndarray, basis: np.ndarray, gains: np.ndarray, at: int
 ) -> None:

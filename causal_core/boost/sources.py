@@ -9,10 +9,10 @@ raw values, since a curved response may follow either. A categorical series give
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from causal_core.boost.calm import Calm
 from causal_core.boost.lines import Lines
+from causal_core.compiled import kernel
 
 VALUE, CHANGE, LEVELS, RAW = 0, 1, 2, 3
 _BINS = 256
@@ -126,7 +126,7 @@ def _plan_number(
     return (width if smooth and len(breaks) > 1 else 1), scale, edges, table, quantiles
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _expand(
     numbers: np.ndarray, factor: float, edges: np.ndarray, table: np.ndarray, out: np.ndarray
 ) -> None:

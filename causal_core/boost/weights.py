@@ -5,7 +5,8 @@ residuals call for it.
 """
 
 import numpy as np
-from numba import njit
+
+from causal_core.compiled import kernel
 
 _RATES = (0.5, 0.15, 0.03)
 _EVIDENCE = 22.0
@@ -22,7 +23,7 @@ def recent_level(sizes: np.ndarray, seen: np.ndarray) -> np.ndarray:
     return np.log(out + 0.05)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _running_means(sizes: np.ndarray, seen: np.ndarray, rates: np.ndarray, out: np.ndarray) -> None:
     levels = np.ones(len(rates))
     for t in range(len(sizes)):

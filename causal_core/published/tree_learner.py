@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from causal_core.compiled import kernel
 from causal_core.published.lagged import Design, Moments, complete_rows, thin
 from causal_core.published.trees import grow_tree
 from causal_core.settings import PublishedOptions
@@ -80,7 +80,7 @@ class TreeLearner:
         return result
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _bin(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
     binned = np.empty(len(values), dtype=np.uint8)
     for row in range(len(values)):
@@ -91,7 +91,7 @@ def _bin(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return binned
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _number_cells(
     binned: np.ndarray, at: np.ndarray, lag: int, n_bins: int
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -107,7 +107,7 @@ def _number_cells(
     return of_row, counts
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _sum_by_cell(residual: np.ndarray, of_row: np.ndarray, n_cells: int) -> np.ndarray:
     sums = np.zeros(n_cells)
     for row in range(len(residual)):
@@ -115,7 +115,7 @@ def _sum_by_cell(residual: np.ndarray, of_row: np.ndarray, n_cells: int) -> np.n
     return sums
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _subtract_by_cell(
     residual: np.ndarray, of_row: np.ndarray, fitted: np.ndarray, result: np.ndarray
 ) -> None:

@@ -5,10 +5,11 @@ and not on rows: 32 bins at lag 3 make at most 32,768 cells, however long the ta
 """
 
 import numpy as np
-from numba import njit
+
+from causal_core.compiled import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def grow_tree(
     bins: np.ndarray, counts: np.ndarray, sums: np.ndarray, n_bins: int, depth: int, leaf_size: int
 ) -> np.ndarray:
@@ -40,7 +41,7 @@ def grow_tree(
     return fitted
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _best_split(counts: np.ndarray, sums: np.ndarray, leaf_size: int) -> tuple[int, int]:
     """The lag and the last bin of the left side; lag -1 if no split lowers the error."""
     n_rows, total = counts[0].sum(), sums[0].sum()
@@ -58,7 +59,7 @@ def _best_split(counts: np.ndarray, sums: np.ndarray, leaf_size: int) -> tuple[i
     return best_lag, best_cut
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _partition(members: np.ndarray, bins: np.ndarray, lag: int, cut: int) -> int:
     """Move the left side's cells to the front, and count them."""
     n_left = 0

@@ -4,7 +4,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from causal_core.compiled import kernel
 
 DEPTH = 3
 """The longest lag in any system."""
@@ -48,7 +49,7 @@ def term_table(terms: list[Term]) -> np.ndarray:
     return np.array(list(map(tuple, terms)), dtype=list(Term.__annotations__.items()))
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _bend(shape: int, u: float, v: float) -> float:
     if shape == Shape.LINEAR:
         return u
@@ -71,7 +72,7 @@ def _bend(shape: int, u: float, v: float) -> float:
     return abs(u - v)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def advance(values: np.ndarray, terms: np.ndarray) -> None:
     """Add the terms, in place, to the noise that follows the first `DEPTH` rows."""
     for row in range(DEPTH, len(values)):
