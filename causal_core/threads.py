@@ -7,10 +7,11 @@ answer is the same on any number of cores.
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -27,11 +28,17 @@ _blas_users = 0
 def thread_count() -> int:
     """The caller's `limit_threads`, else ``GBCAUSAL_THREADS``, else the usable cores."""
     chosen = getattr(_local, "limit", None) or os.environ.get("GBCAUSAL_THREADS")
-    if chosen:
-        return max(int(chosen), 1)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return max(int(chosen), 1) if chosen else _usable_cores()
+
+
+@cache
+def _usable_cores() -> int:
+    """The cores that this process may run on, up to its container's CPU quota."""
+    # joblib is slow to import, and warns of its own process pools where /dev/shm is read-only.
+    warnings.filterwarnings("ignore", ".*joblib will operate in serial mode")
+    from joblib import cpu_count
+
+    return cpu_count()
 
 
 @contextmanager
