@@ -55,7 +55,10 @@ def filled_width(row: Sequence[str]) -> int:
 
 
 def find_header(name: str, grid: Grid) -> Header:
-    """The header of file ``name``, from its first rows. A table without one is numbered."""
+    """The header of file ``name``, from its first rows. A table without one is numbered.
+
+    The notes do not name the file: they are cached by its bytes, which another file may share.
+    """
     filled = [at for at, row in enumerate(grid) if filled_width(row)]
     if not filled:
         raise InputError(f"{name} is empty.")
@@ -72,18 +75,18 @@ def find_header(name: str, grid: Grid) -> Header:
     start = _first_data_row(filled, shapes)
     if start is None:
         first = next(at for at in filled if filled_width(grid[at]) >= widths[len(widths) // 2])
-        return _header(name, grid, first, first + 1, widths[len(widths) // 2])
+        return _header(grid, first, first + 1, widths[len(widths) // 2])
     width = widths[len(widths) * 3 // 4]
     at = _best_header(grid, shapes, start, max(len(grid[at]) for at in lower), width)
     if at is None and _numbers_columns(grid[start], [grid[row] for row in lower]):
         at = start
     if at is None:
-        text = f"{name} has no header, so its columns were named x1, x2 and so on."
-        notes = [*_skipped(name, grid, start, None), Note("no-header", text)]
+        text = "The file has no header, so its columns were named x1, x2 and so on."
+        notes = [*_skipped(grid, start, None), Note("no-header", text)]
         return Header(numbered_names(widths[-1]), start, notes)
     wordy = (row for row in filled if at < row < start and shapes[row].count("9") == 0)
     body = max((row for row in wordy if "a" in shapes[row] or _is_rule(grid[row])), default=at) + 1
-    return _header(name, grid, at, body, width)
+    return _header(grid, at, body, width)
 
 
 def _is_rule(row: Sequence[str]) -> bool:
@@ -126,22 +129,22 @@ def _numbers_columns(row: Sequence[str], lower: Grid) -> bool:
     return (counts and (len(cells) > 3 or any(fractions))) or (whole and dotted)
 
 
-def _header(name: str, grid: Grid, at: int, body: int, width: int) -> Header:
+def _header(grid: Grid, at: int, body: int, width: int) -> Header:
     cells = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in grid[at]]
     cells[0] = cells[0].removeprefix("#").lstrip() or cells[0]
     firsts = [row[0].strip() for row in grid[body : body + 3] if row]
     if len(cells) == width - 1 and firsts == ["1", "2", "3"]:
         cells.insert(0, "")  # R leaves the row numbers' name out altogether.
-    return Header(unique_names(cells), body, _skipped(name, grid, body, at))
+    return Header(unique_names(cells), body, _skipped(grid, body, at))
 
 
-def _skipped(name: str, grid: Grid, body: int, header: int | None) -> list[Note]:
+def _skipped(grid: Grid, body: int, header: int | None) -> list[Note]:
     rows = [at for at in range(body) if at != header and filled_width(grid[at])]
     if not rows:
         return []
     first = " ".join(cell.strip() for cell in grid[rows[0]] if cell.strip())
     lines = "1 line" if len(rows) == 1 else f"{len(rows)} lines"
-    return [Note("title", f"Skipped {lines} above the data in {name}, from {first[:60]!r}.")]
+    return [Note("title", f"Skipped {lines} above the data, from {first[:60]!r}.")]
 
 
 def data_rows(frame: pd.DataFrame, is_last: bool = True) -> pd.DataFrame:

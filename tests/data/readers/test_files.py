@@ -131,3 +131,15 @@ def test_netcdf_variables_along_time(tmp_path, units, calendar, step):
     layout, rows = read(tmp_path / "in.nc", series="site")
     assert (layout.names, layout.n_runs) == (("flow", "rain"), 2)
     np.testing.assert_array_equal(rows.values[0, 120:], flow[:, 0])
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+@pytest.mark.parametrize("header", [True, False])
+def test_notes_do_not_depend_on_the_files_name(tmp_path, kind, header):
+    rows = [["Gauges"], *[["date", "a", "b"]][:header], *TABLE.astype(str).to_numpy(), ["Total", 1]]
+    write = getattr(pd.DataFrame(map(list, rows)), f"to_{kind.replace('xlsx', 'excel')}")
+    write(tmp_path / f"first.{kind}", index=False, header=False)
+    (tmp_path / f"second.{kind}").write_bytes((tmp_path / f"first.{kind}").read_bytes())
+    first, second = (read(path)[0] for path in sorted(tmp_path.iterdir()))
+    assert {"title", "footer"} <= notes(first).keys()
+    assert first.notes == second.notes
