@@ -2,25 +2,32 @@
 
 import re
 
-# A password may hold "/", "?" or "@" as typed, so after "name:" it runs to the last "@".
-# A port, "host:8080/", is no password.
-_LOGIN = re.compile(r"(?<=://)(?:[^\s/:@\[]*:(?!\d*/|:)(?:(?!::\w+://)\S)*|[^\s/?]*)@")
+# A password may be typed with "/", "?" or "@" in it, so after "name:" the login runs to the last
+# "@" before a query or the next link of a chain. A port, "host:8080/", is no password.
+_LOGIN = r"""(?<=://)(?:
+    [^\s/:?\[]*:(?!\d*[/?]|:) (?:(?!::\w+://|@){any})*@ (?:(?:(?!::\w+://|\?[\w-]+=){any})*@)?
+    | [^\s/?]*@
+)"""
 # Outside the web, a "?" with no "=" after it belongs to a pattern.
-_QUERY = re.compile(
-    r"""(\bhttps?://[^\s?]*|://[^\s?]*(?=\?\S*=))\?\S*?(?=['"),;.:]*(?:\s|$))""", re.IGNORECASE
-)
-_WHOLE_LOGIN = re.compile(r"(?<=://)[^\s/:@\[]*:(?!\d*/|:)(?:(?!::\w+://).)*@", re.DOTALL)
-_WHOLE_QUERY = re.compile(r"(\bhttps?://[^?]*|://[^?]*(?=\?.*=))\?.*", re.IGNORECASE | re.DOTALL)
+_QUERY = r"(\bhttps?://(?:(?!\?){any})*|://(?:(?!\?){any})*(?=\?{any}*=))\?{any}*?(?={end})"
+
+
+def _without(text: str, **marks: str) -> str:
+    if "://" not in text:
+        return text
+    flags = re.VERBOSE | re.IGNORECASE | re.DOTALL
+    text = re.sub(_LOGIN.format(**marks), "", text, flags=flags)
+    return re.sub(_QUERY.format(**marks), r"\1", text, flags=flags)
 
 
 def without_secrets(url: str) -> str:
     """One URL, fit to show and to store. A local path stays as it is."""
-    return _WHOLE_QUERY.sub(r"\1", _LOGIN.sub("", _WHOLE_LOGIN.sub("", url)))
+    return _without(url, any=".", end=r"\Z")
 
 
 def redact(text: str) -> str:
     """Text in which every URL is without its secrets."""
-    return _QUERY.sub(r"\1", _LOGIN.sub("", text)) if "://" in text else text
+    return _without(text, any=r"\S", end=r"""['"),;.:]*(?:\s|\Z)""")
 
 
 class RedactedError(Exception):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causal_core.data.files import join_url, write_together
+from causal_core.data.out_folder import write_folder
 from causal_core.data.pair_files import PairInput
 from causal_core.data.report.rendering import render
 from causal_core.data.spreadsheet import csv_bytes
@@ -67,7 +67,7 @@ def write_directions(pairs: PairInput, found: list[Direction], out: str, source:
         reasons = [item for item in found[row.Index].evidence.items() if abs(item[1]) >= 0.005]
         cards.append((row, conclusion(row), plot, reasons[:_MOST_REASONS]))
     page = render("directions.html", result=result, cards=cards, source=source)
-    write_together({join_url(out, TABLE): csv_bytes(table), join_url(out, PAGE): page.encode()})
+    write_folder(out, {TABLE: csv_bytes(table), PAGE: page.encode()})
     return result
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from causal_core.data.archive import json_bytes
-from causal_core.data.files import join_url, write_together
+from causal_core.data.files import join_url
+from causal_core.data.out_folder import write_folder
 from causal_core.data.report.rendering import render
 from causal_core.pairs.model import FORMAT_VERSION, PairModel
 from causal_core.pairs.stosoo import Search
@@ -30,7 +31,6 @@ def training_files(stem: str) -> tuple[str, str, str]:
 def write_training(
     model: PairModel, search: Search | None, metrics: dict[str, Any], out: str, stem: str
 ) -> Trained:
-    model_url, page_url, record_url = (join_url(out, name) for name in training_files(stem))
     importance = {
         title: dict(sorted(zip(model.names, gains, strict=True), key=lambda item: -item[1]))
         for title, gains in zip(
@@ -48,10 +48,10 @@ def write_training(
     page = render(
         "training.html", **record, most_features=_MOST_FEATURES, plot=search and _progress(search)
     )
-    write_together(
-        {model_url: model.to_bytes(), page_url: page.encode(), record_url: json_bytes(record)}
-    )
-    return Trained(model_url, page_url, metrics)
+    names = training_files(stem)
+    contents = (model.to_bytes(), page.encode(), json_bytes(record))
+    write_folder(out, dict(zip(names, contents, strict=True)))
+    return Trained(join_url(out, names[0]), join_url(out, names[1]), metrics)
 
 
 def _progress(search: Search) -> dict[str, Any]:

@@ -91,7 +91,24 @@ def open_file(url: str) -> OpenFile:
 
 def bucket_of(url: str) -> str | None:
     """The bucket, on an object store. Only there does a path begin with a name, not with "/"."""
-    return None if is_local(url) else filesystem(url)[1].partition("/")[0] or None
+    if is_local(url) or is_web(url):
+        return None
+    return filesystem(url)[1].partition("/")[0] or None
+
+
+def check_writable(url: str, option: str) -> None:
+    """Refuse a place that takes no files. A bucket is never made: its name may be a slip."""
+    if is_web(url):
+        raise InputError(f"Nothing can be written at {url}; give {option} a folder or a bucket.")
+    if bucket := bucket_of(url):
+        try:
+            filesystem(url)[0].info(bucket)
+        except FileNotFoundError:
+            raise InputError(
+                f"There is no bucket {bucket}; check the name in {option}, or create it first."
+            ) from None
+        except PermissionError:
+            pass  # A key may open one folder and not its bucket.
 
 
 @contextmanager

@@ -8,10 +8,9 @@ running job holds a lease on its folder, which keeps other jobs from trimming it
 import io
 import posixpath
 import re
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -24,8 +23,15 @@ import numpy as np
 import xxhash
 
 from causal_core.data.errors import RunError
-from causal_core.data.files import join_url, write_atomically
-from causal_core.data.storage import absolute_url, filesystem, storage_errors
+from causal_core.data.files import join_url, list_folder, read_file, remove_file, write_atomically
+from causal_core.data.leases import lease
+from causal_core.data.storage import (
+    absolute_url,
+    check_writable,
+    filesystem,
+    storage_errors,
+    url_beside,
+)
 
 Value = TypeVar("Value")
 
@@ -68,10 +74,8 @@ class Store:
 
     def keys(self) -> set[str]:
         """The entries that are there, whole or not."""
-        with storage_errors("read the cache", self.folder), suppress(FileNotFoundError):
-            fs, path = filesystem(self.folder)
-            return {posixpath.basename(name) for name in fs.ls(path, detail=False)}
-        return set()
+        with storage_errors("read the cache", self.folder):
+            return list_folder(self.folder)
 
     def has(self, key: str) -> bool:
         return self._payload(key) is not None
@@ -107,41 +111,32 @@ class Store:
 
     def remove(self, key: str) -> None:
         with storage_errors("write to the cache", self.folder):
-            _remove(self.url(key))
+            remove_file(self.url(key))
 
     def _payload(self, key: str) -> memoryview | None:
-        with storage_errors("read the cache", self.folder), suppress(FileNotFoundError):
-            fs, path = filesystem(self.url(key))
-            content = memoryview(fs.cat_file(path))
-            payload = content[_CHECKSUM_BYTES:]
-            if xxhash.xxh3_128_digest(payload) == content[:_CHECKSUM_BYTES]:
-                return payload
-        return None
+        with storage_errors("read the cache", self.folder):
+            content = memoryview(read_file(self.url(key)) or b"")
+        payload = content[_CHECKSUM_BYTES:]
+        return payload if xxhash.xxh3_128_digest(payload) == content[:_CHECKSUM_BYTES] else None
 
 
 @contextmanager
 def open_store(url: str, folder_key: str, most_bytes: float) -> Iterator[Store]:
     """Lease a folder of the cache at ``url``, and trim the cache when done with it."""
-    root = join_url(absolute_url(url), _ROOT)
-    store = Store(join_url(root, folder_key))
-    lease = f"job-{uuid4().hex}.lease"
-    done = threading.Event()
-
-    def renew() -> None:
-        while not done.wait(_RENEW_SECONDS):
-            with suppress(RunError):
-                store.write(lease, b"")
-
-    store.write(lease, b"")
-    threading.Thread(target=renew, daemon=True).start()
-    try:
+    with ExitStack() as stack:
+        with storage_errors("write to the cache", url):
+            check_writable(url, "--cache")
+            root = join_url(absolute_url(url), _ROOT)
+            store = Store(join_url(root, folder_key))
+            stack.callback(_tidy, root, most_bytes)
+            stack.enter_context(lease(store.folder, f"job-{uuid4().hex}.lease", _RENEW_SECONDS))
         yield store
-    finally:
-        done.set()
-        # Tidying must neither hide the run's own error nor cost its result.
-        with suppress(RunError), storage_errors("trim the cache", root):
-            store.remove(lease)
-            _trim(root, most_bytes)
+
+
+def _tidy(root: str, most_bytes: float) -> None:
+    """Tidying must neither hide the run's own error nor cost its result."""
+    with suppress(RunError), storage_errors("trim the cache", root):
+        _trim(root, most_bytes)
 
 
 def _trim(root: str, most_bytes: float) -> None:
@@ -159,7 +154,7 @@ def _trim(root: str, most_bytes: float) -> None:
     for name in sorted(ours, key=written.__getitem__):
         abandoned = name.endswith((".lease", ".tmp")) and name not in recent
         if abandoned or (excess > 0 and posixpath.dirname(name) not in leased):
-            _remove(fs.unstrip_protocol(name))
+            remove_file(url_beside(root, name))
             excess -= ours[name]["size"]
 
 
@@ -168,12 +163,6 @@ def _written_at(info: dict[str, Any]) -> float:
     found = next(filter(None, map(info.get, ("mtime", "LastModified", "last_modified"))), None)
     found = found or info.get("created") or time.time()
     return found.timestamp() if isinstance(found, datetime) else float(found)
-
-
-def _remove(url: str) -> None:
-    fs, path = filesystem(url)
-    with suppress(FileNotFoundError):
-        fs.rm_file(path)
 
 
 def _pack(value: Any) -> Any:

@@ -5,10 +5,11 @@ import io
 import os
 from collections.abc import Iterable, Sequence
 
-import fsspec
 import pandas as pd
 
+from causal_core.data.files import read_file
 from causal_core.data.spreadsheet import as_text
+from causal_core.data.storage import storage_errors
 from causal_core.errors import InputError
 from causal_core.graph import Truth
 from causal_core.notes import list_names
@@ -24,12 +25,13 @@ def read_truth(url: str, names: Sequence[str], partial: bool = False) -> list[Li
 
     A link of an unknown series is refused, or left out if ``names`` is only a ``partial`` list.
     """
+    with storage_errors("read the truth", url):
+        content = read_file(url)
+    if content is None:
+        raise InputError(f"There is no file {url}.")
     try:
-        fs, path = fsspec.url_to_fs(url)
-        text = fs.cat_file(path).decode("utf-8-sig")
+        text = content.decode("utf-8-sig")
         tables = [list(csv.reader(io.StringIO(text, None), delimiter=mark)) for mark in _SEPARATORS]
-    except (FileNotFoundError, IsADirectoryError):
-        raise InputError(f"There is no file {url}.") from None
     except (UnicodeDecodeError, csv.Error):
         raise InputError(f"{url} is not UTF-8 text; save it as CSV in UTF-8.") from None
     return _match_names(_find_links(tables, url), names, url, partial)

@@ -12,7 +12,7 @@ _MOST_ROWS = 500
 _MOST_IMAGE_BYTES = 1 << 20
 
 
-def publish_outcome(outcome: Outcome, out: str) -> None:
+def publish_outcome(outcome: Outcome) -> None:
     from causal_core.data.report import graph_svg
     from causal_core.data.report.summary import EDGE_HEADER, edge_rows
 
@@ -20,7 +20,7 @@ def publish_outcome(outcome: Outcome, out: str) -> None:
     edges = markdown_table(EDGE_HEADER, edge_rows(graph, _MOST_ROWS))
     if len(graph.edges) > _MOST_ROWS:
         edges += f"\n\nThese are the strongest {_MOST_ROWS} of {len(graph.edges):,} edges."
-    lines = [*(note.text for note in graph.notes), *closing_lines(outcome, out)]
+    lines = [*(note.text for note in graph.notes), *closing_lines(outcome)]
     text = "\n\n".join([edges if len(graph.edges) else "No edges.", *map(as_text, lines)])
     create_markdown_artifact(text, key="edges", description="Edges")
     if len(svg := graph_svg(graph).encode()) < _MOST_IMAGE_BYTES:

@@ -63,9 +63,9 @@ def _root(
         from causal_core.flows.server import prefect_api
 
         with prefect_api():
-            from causal_core.flows.discover import DEMO_OUT, demo
+            from causal_core.flows.discover import demo
 
-            print_outcome(demo(), DEMO_OUT)
+            print_outcome(demo())
 
 
 def _fail(error: Exception, status: int) -> NoReturn:

@@ -1,6 +1,5 @@
 """The flow that tells, for each pair of columns, which is the cause."""
 
-from prefect import flow
 from prefect.artifacts import create_markdown_artifact
 
 from causal_core.data.pair_results import MOST_PLOTS, Directions
@@ -13,11 +12,12 @@ from causal_core.flows.direction_steps import (
     summary_rows,
 )
 from causal_core.flows.options import OUT
+from causal_core.flows.parameters import flow
 from causal_core.tables.options import TableOptions
 from causal_core.tasks.options import CacheOptions, EngineOptions
 
 
-@flow(name="direction", persist_result=False)
+@flow("direction")
 def direction(
     file: str,
     out: str = OUT,
@@ -31,7 +31,7 @@ def direction(
 
     Args:
         file: A table, whose every two columns are a pair, or ChaLearn's pairs file.
-        out: The folder or URL for the results.
+        out: The folder or URL for the results. In the default one, each run gets its own.
         model: "default", "paper", or the path of a model from train-direction.
         table: How to read a table.
         categorical: Columns whose numbers are only labels.

@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 
 from causal_core.data.files import join_url
+from causal_core.data.out_folder import check_out
 from causal_core.data.pair_files import PairInput, read_pairs
 from causal_core.data.pair_results import PAGE, TABLE, Directions, conclusion, write_directions
-from causal_core.data.results import check_out
 from causal_core.data.storage import file_name, storage_errors
 from causal_core.data.store import content_key
+from causal_core.data.web import readable
 from causal_core.errors import InputError
 from causal_core.pairs.model import from_bytes, model_bytes
+from causal_core.redaction import without_secrets
 from causal_core.tables.options import TableOptions
 from causal_core.tasks.choice import choose_engine
 from causal_core.tasks.direction import open_pair_engine, score_batches, store_batches
@@ -35,10 +37,10 @@ def check_direction(job: DirectionJob) -> tuple[PairInput, bytes]:
         raise InputError("The input and the folder for the results both need a name.")
     model = model_bytes(job.model)
     from_bytes(model, job.model)
-    with storage_errors("read the input", job.file):
-        pairs = read_pairs(job.file, job.table, job.categorical)
+    with readable(job.file) as file, storage_errors("read the input", job.file):
+        pairs = read_pairs(file, job.table, job.categorical)
     with storage_errors("write the results", job.out):
-        check_out(job.out, pairs.files, (TABLE, PAGE))
+        check_out(job.out, (TABLE, PAGE), pairs.files)
     choose_engine(job.engine)
     return pairs, model
 
@@ -67,4 +69,5 @@ def closing_lines(result: Directions, out: str) -> list[str]:
         f"{name} {value:.3f}" for name, value in result.metrics.items() if value is not None
     ]:
         lines.append(f"Against the labels: {', '.join(known)}.")
+    out = without_secrets(out)
     return [*lines, f"All pairs: {join_url(out, TABLE)}", f"Report: {join_url(out, PAGE)}"]

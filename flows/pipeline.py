@@ -1,12 +1,17 @@
 """The main job's steps. The Prefect flow and ``--direct`` both run exactly these."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+from causal_core.data.files import read_file
 from causal_core.data.fingerprint import take_snapshot
 from causal_core.data.lag_table import LagTable
+from causal_core.data.out_folder import check_out
 from causal_core.data.storage import absolute_url, storage_errors
 from causal_core.data.store import LostEntryError, Store, code_digest, content_key
+from causal_core.data.web import readable
 from causal_core.errors import InputError
 from causal_core.method import choose_method
 from causal_core.redaction import without_secrets
@@ -43,33 +48,39 @@ class Job:
 
 @dataclass(frozen=True)
 class Outcome:
-    """``run`` holds the job's entries of run.json, and ``metrics`` its score against a truth."""
+    """``run`` holds the job's entries of run.json, and ``metrics`` its score against a truth.
+
+    ``files`` holds the digest of each file that it wrote to the folder ``out``.
+    """
 
     graph: "Graph"
     run: dict[str, Any]
     metrics: dict[str, float | None] | None
+    out: str
+    files: dict[str, str]
 
 
 def check_job(job: Job) -> None:
     """Raise `InputError` for all that can be known without an engine or a server."""
-    table = _open_input(job)
-    if table.snapshot.n_bytes > _QUICK_BYTES and table.source.streams:
-        return
-    with job.cache.open(table.key) as store:
-        if layout := known_layout(table, store):
-            _check_layout(job, layout)
+    with _open_input(job) as table:
+        if table.snapshot.n_bytes > _QUICK_BYTES and table.source.streams:
+            return
+        with job.cache.open(table.key) as store:
+            if layout := known_layout(table, store):
+                _check_layout(job, layout)
 
 
 def job_key(job: Job) -> str:
     """A key that changes whenever the job's results would."""
-    truth = take_snapshot(job.truth).fingerprint() if job.truth else None
+    with storage_errors("read the truth", job.truth or ""):
+        truth = job.truth and read_file(job.truth)
     code = code_digest("causal_core", "causal_core.boost", "causal_core.published")
-    return content_key("job", _open_input(job).key, job.settings, truth, code)
+    with _open_input(job) as table:
+        return content_key("job", table.key, job.settings, truth, code)
 
 
 def run_job(job: Job) -> Outcome:
-    table = _open_input(job)
-    with job.cache.open(table.key) as store:
+    with _open_input(job) as table, job.cache.open(table.key) as store:
         layout = Engine.run("read", known_layout, table, store)
         n_series = len(layout.columns) if layout else 0
         options, reason = choose_engine(job.engine, table.snapshot.n_bytes, n_series)
@@ -91,8 +102,8 @@ def run_job(job: Job) -> Outcome:
                 "engine_reason": reason,
                 "test_lists": lists,
             }
-            engine.run("write results", _write, graph, job.out, run, truth)
-    return Outcome(graph, run, metrics)
+            files = engine.run("write results", _write, graph, job.out, run, truth)
+    return Outcome(graph, run, metrics, job.out, files)
 
 
 def _find_graph(
@@ -110,22 +121,28 @@ def _find_graph(
     return graph, stages.count_lists(analysis, unfinished)
 
 
-def _open_input(job: Job) -> Input:
-    from causal_core.data.results import check_out
-
+@contextmanager
+def _open_input(job: Job) -> Iterator[Input]:
     if not job.file or not job.out:
         raise InputError("The input and the folder for the results both need a name.")
-    snapshot = take_snapshot(job.file)
+    choose_engine(job.engine)
+    with readable(job.file) as file:
+        snapshot = take_snapshot(file)
+        _check_places(job, snapshot.files)
+        yield Input(snapshot, job.table)
+
+
+def _check_places(job: Job, files: tuple[str, ...]) -> None:
+    from causal_core.data.results import result_files
+
     with storage_errors("write the results", job.out):
-        check_out(job.out, inputs=[*snapshot.files, *filter(None, [job.truth])])
+        check_out(job.out, result_files(job.settings), [*files, *filter(None, [job.truth])])
     cache = job.cache.location()
     if f"{absolute_url(cache)}/".startswith(f"{absolute_url(job.file)}/"):
         raise InputError(
             f"The cache {cache} lies inside the input, where it would be read as data; "
             "give --cache another folder."
         )
-    choose_engine(job.engine)
-    return Input(snapshot, job.table)
 
 
 def _check_layout(job: Job, layout: Layout) -> Truth | None:
@@ -143,8 +160,8 @@ def _evaluate(graph: "Graph", truth: Truth | None) -> dict[str, float | None] | 
     return None if truth is None else evaluate(graph.tests, truth)
 
 
-def _write(graph: "Graph", out: str, run: dict[str, Any], truth: Truth | None) -> None:
+def _write(graph: "Graph", out: str, run: dict[str, Any], truth: Truth | None) -> dict[str, str]:
     from causal_core.data.results import write_results
 
     with progress("Writing the results"), storage_errors("write the results", out):
-        write_results(graph, out, run, truth)
+        return write_results(graph, out, run, truth)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from causal_core.data.files import join_url
+from causal_core.redaction import without_secrets
 
 if TYPE_CHECKING:
     from causal_core.flows.pipeline import Outcome
@@ -17,12 +18,12 @@ _METRICS = {
 _MOST_ROWS = 50
 
 
-def print_outcome(outcome: "Outcome", out: str) -> None:
+def print_outcome(outcome: "Outcome") -> None:
     from causal_core.data.report.summary import summarise
 
     print(summarise(outcome.graph, _MOST_ROWS, files=True))
     print()
-    for line in closing_lines(outcome, out):
+    for line in closing_lines(outcome):
         print(printable(line))
 
 
@@ -33,12 +34,12 @@ def printable(text: str) -> str:
     )
 
 
-def closing_lines(outcome: "Outcome", out: str) -> list[str]:
+def closing_lines(outcome: "Outcome") -> list[str]:
     lists = outcome.run["test_lists"]
     lines = [
         f"Test lists: {lists['computed']:,} computed, {lists['cached']:,} cached "
         f"(engine: {outcome.run['engine']}).",
-        f"Report: {join_url(out, 'report.html')}",
+        f"Report: {join_url(without_secrets(outcome.out), 'report.html')}",
     ]
     if metrics := outcome.metrics:
         known = [

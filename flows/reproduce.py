@@ -2,16 +2,16 @@
 
 import base64
 
-from prefect import flow
 from prefect.artifacts import create_image_artifact, create_markdown_artifact
 
 from causal_core.flows.artifacts import as_text, markdown_table
 from causal_core.flows.paper_plan import REPRODUCE_OUT, Plan
+from causal_core.flows.parameters import flow
 from causal_core.flows.reproduce_steps import Reproduction, run_reproduction
 from causal_core.tasks.options import CacheOptions
 
 
-@flow(name="reproduce", persist_result=False)
+@flow("reproduce")
 def reproduce(
     out: str = REPRODUCE_OUT,
     plan: Plan = Plan(),
@@ -21,7 +21,8 @@ def reproduce(
     """Redo the accuracy table and the timing plots of Guo, Liu, Tang and Wang (2019).
 
     Args:
-        out: The folder or URL for the tables and the plots.
+        out: The folder or URL for the tables and the plots. In the default one, each run gets
+            its own.
         plan: Which parts to redo, and at what size.
         workers: The most workers to use on this machine; by default one a core.
         cache: Where finished trials and timings are kept.

@@ -4,15 +4,15 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from causal_core.data.files import join_url, write_together
+from causal_core.data.out_folder import check_out, write_folder
 from causal_core.data.paper_tables import EXPERIMENTS, accuracy_table, timing_table
-from causal_core.data.results import check_out
 from causal_core.data.spreadsheet import csv_bytes
 from causal_core.data.storage import storage_errors
 from causal_core.data.store import content_key
 from causal_core.errors import InputError
 from causal_core.flows import paper_timing
 from causal_core.flows.paper_plan import Part, Plan
+from causal_core.redaction import without_secrets
 from causal_core.tasks.choice import choose_engine, open_engine
 from causal_core.tasks.engine import Engine
 from causal_core.tasks.options import CacheOptions, EngineOptions
@@ -38,7 +38,8 @@ def check_request(out: str, plan: Plan, workers: int | None) -> None:
     """Raise `InputError` for all that can be known without a server."""
     EngineOptions(workers=workers)
     with storage_errors("write the results", out):
-        check_out(out)
+        plots = [f"{part}.png" for part in plan.parts if part != "accuracy"]
+        check_out(out, [*(f"{part}.csv" for part in plan.parts), *plots])
     if set(plan.parts) == {"levels"}:
         choose_engine(EngineOptions("spark"))
 
@@ -100,5 +101,5 @@ def _add_timings(result: Reproduction, timings: pd.DataFrame, part: Part) -> Non
 
 def _write(result: Reproduction, out: str) -> None:
     with storage_errors("write the results", out):
-        write_together({join_url(out, name): content for name, content in result.files.items()})
-    result.remarks.append(f"Written to {out}: {', '.join(result.files)}")
+        write_folder(out, result.files)
+    result.remarks.append(f"Written to {without_secrets(out)}: {', '.join(result.files)}")

@@ -1,6 +1,7 @@
 """The Prefect API that a flow reports to: the user's own, or one started here on loopback."""
 
 import os
+import secrets
 import socket
 import sqlite3
 import subprocess
@@ -9,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -33,36 +35,66 @@ _UVICORN = (
 )
 
 
+@dataclass(frozen=True)
+class Api:
+    """``login`` is that of a server started here, and None for the user's own."""
+
+    url: str
+    login: str | None = field(default=None, repr=False)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """What another process needs to reach it."""
+        login = {"PREFECT_API_AUTH_STRING": self.login} if self.login else {}
+        return {"PREFECT_API_URL": self.url, **login}
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Have this process's flows report to it."""
+        from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
+
+        with temporary_settings({PREFECT_API_URL: self.url, PREFECT_API_AUTH_STRING: self.login}):
+            try:
+                yield
+            finally:
+                flush_reports()
+
+
 @contextmanager
-def prefect_api(port: int | None = None) -> Iterator[str]:
+def prefect_api(port: int | None = None) -> Iterator[Api]:
     """Point Prefect at the configured API or, with none, at a server that lasts for the block.
 
     Given a ``port``, that server has the UI and the scheduler, and keeps its runs in Prefect's
     home. Otherwise it is a temporary one with a database of its own.
     """
-    from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_settings
+    from prefect.settings import get_current_settings
 
     if configured := get_current_settings().api.url:
         _require(configured)
-        yield configured
+        yield Api(configured)
         return
     with ExitStack() as stack:
         with progress("Starting Prefect"):
-            url = stack.enter_context(start_server(port))
-        stack.enter_context(temporary_settings({PREFECT_API_URL: url}))
-        stack.callback(flush_reports)
-        yield url
+            api = stack.enter_context(start_server(port))
+        stack.enter_context(api.in_use())
+        yield api
 
 
 @contextmanager
-def start_server(port: int | None) -> Iterator[str]:
+def start_server(port: int | None) -> Iterator[Api]:
+    """Whoever may call a server may run code as its owner, so it always has a login."""
+    from prefect.settings import get_current_settings
+
+    chosen = get_current_settings().server.api.auth_string
+    login = (chosen and chosen.get_secret_value()) or f"admin:{secrets.token_hex(16)}"
     temporary = port is None
     port = _claim(port or 0)
     api = f"http://{_HOST}:{port}/api"
     scratch = Path(tempfile.mkdtemp(prefix="gbcausal-prefect-"))
     log, database = scratch / "server.log", scratch / "prefect.db"
     env = {
-        "PREFECT_API_URL": api,
+        **Api(api, login).environment,
+        "PREFECT_SERVER_API_AUTH_STRING": login,
         "PREFECT_SERVER_UI_API_URL": "/api",
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(scratch / "ui"),
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
@@ -83,7 +115,7 @@ def start_server(port: int | None) -> Iterator[str]:
             import_module("prefect.flow_engine")  # About as slow as the server, so done meanwhile.
             _await_start(server, api, said)
         _bypass_proxy()
-        yield api
+        yield Api(api, login)
 
 
 @contextmanager
@@ -135,18 +167,27 @@ def _bypass_proxy() -> None:
 
 
 def _require(url: str) -> None:
+    """A health check needs no login, so this asks for something that does."""
+    import httpx
     from prefect.client.orchestration import get_client
     from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
-    with (
-        temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}),
-        get_client(sync_client=True) as client,
-    ):
-        if client.api_healthcheck() is not None:
-            raise RunError(
-                f"The Prefect API at {url} does not answer; "
-                "start it, unset PREFECT_API_URL, or add --direct."
-            )
+    try:
+        with (
+            temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}),
+            get_client(sync_client=True) as client,
+        ):
+            client.read_flows(limit=1)
+    except (httpx.HTTPError, httpx.InvalidURL, RuntimeError, ValueError) as error:
+        status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+        problem = "does not answer; start it"
+        if status in (401, 403):
+            problem = "refused the login; set PREFECT_API_AUTH_STRING (on Cloud, PREFECT_API_KEY)"
+        elif status or isinstance(error, ValueError):
+            problem = "does not answer as Prefect does; check the URL, which ends in /api"
+        raise RunError(
+            f"The Prefect API at {url} {problem}, unset PREFECT_API_URL, or add --direct."
+        ) from error
 
 
 def flush_reports() -> None:

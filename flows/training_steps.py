@@ -1,17 +1,19 @@
 """The steps that train a pair model. The Prefect flow and ``--direct`` both run exactly these."""
 
+from causal_core.data.out_folder import check_out
 from causal_core.data.pair_files import PairInput, read_pairs
 from causal_core.data.pair_training_report import Trained, training_files, write_training
 from causal_core.data.real_pairs import check_installed
-from causal_core.data.results import check_out
 from causal_core.data.storage import storage_errors
 from causal_core.data.store import content_key
+from causal_core.data.web import readable
 from causal_core.errors import InputError
 from causal_core.pairs.columns import complete_rows
 from causal_core.pairs.recipes import FEWEST_PAIRS, TrainingPlan
 from causal_core.pairs.scoring import unusable
 from causal_core.pairs.training import evaluate_model
 from causal_core.pairs.verdicts import FEWEST_ROWS
+from causal_core.redaction import without_secrets
 from causal_core.tasks import train_direction as stages
 from causal_core.tasks.choice import choose_engine
 from causal_core.tasks.direction import open_pair_engine, store_batches
@@ -25,12 +27,12 @@ def check_training(out: str, plan: TrainingPlan, engine: EngineOptions) -> PairI
         check_installed()
     own = PairInput([], [], [])
     if plan.data is not None:
-        with storage_errors("read the input", plan.data):
-            own = _checked(read_pairs(plan.data), plan.recipe().pairs)
+        with readable(plan.data) as file, storage_errors("read the input", plan.data):
+            own = _checked(read_pairs(file), plan.recipe().pairs)
     if not out:
         raise InputError("The folder for the results needs a name.")
     with storage_errors("write the results", out):
-        check_out(out, own.files, [name for stem in plan.models() for name in training_files(stem)])
+        check_out(out, [name for stem in plan.models() for name in training_files(stem)], own.files)
     choose_engine(engine)
     return own
 
@@ -92,7 +94,7 @@ def summary_lines(trained: Trained) -> list[str]:
         f"{name} {metrics[key]:.3f}" for key, name in names.items() if metrics[key] is not None
     ]
     return [
-        f"Model: {trained.model}",
+        f"Model: {without_secrets(trained.model)}",
         f"On {metrics['pairs']:,} held-out pairs: {', '.join(known) or 'none is causal'}.",
-        f"Report: {trained.report}",
+        f"Report: {without_secrets(trained.report)}",
     ]

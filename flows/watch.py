@@ -1,18 +1,18 @@
 """The flow for a schedule: follow a file or folder that grows."""
 
-from prefect import flow
 from prefect.artifacts import create_markdown_artifact
 from prefect.states import Completed, State
 
-from causal_core.data.history import CHANGE_COLUMNS, Seen, last_seen, record_changes
+from causal_core.data.history import CHANGE_COLUMNS, Seen, is_up_to_date, record_changes
 from causal_core.flows.artifacts import markdown_table, publish_outcome
+from causal_core.flows.parameters import flow
 from causal_core.flows.pipeline import Job, job_key, run_job
 from causal_core.settings import Settings
 from causal_core.tables.options import TableOptions
 from causal_core.tasks.options import CacheOptions, EngineOptions
 
 
-@flow(name="watch", persist_result=False)
+@flow("watch")
 def watch(
     file: str,
     out: str,
@@ -34,17 +34,17 @@ def watch(
         cache: Where finished stages are kept.
     """
     job = Job(file, out, settings, table, truth, engine, cache)
-    key, before = job_key(job), last_seen(out)
-    if key == before.key:
+    key = job_key(job)
+    if is_up_to_date(out, key):
         return Completed(name="Unchanged", message="The input is as it was at the last run.")
     outcome = run_job(job)
     edges = outcome.graph.edges
-    now = Seen(key, tuple(zip(edges["cause"], edges["effect"], strict=True)))
-    changes = record_changes(out, before, now)
+    now = Seen(key, tuple(zip(edges["cause"], edges["effect"], strict=True)), outcome.files)
+    changes = record_changes(out, now)
 
     came = int((changes["change"] == "came").sum())
     message = f"Edges since the last run: {came} came, {len(changes) - came} went."
     listed = markdown_table(CHANGE_COLUMNS[1:], changes.to_numpy()[:, 1:].tolist())
     create_markdown_artifact(f"{message}\n\n{listed}", key="changes", description="Changes")
-    publish_outcome(outcome, out)
+    publish_outcome(outcome)
     return Completed(message=message)

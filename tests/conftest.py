@@ -13,7 +13,9 @@ import causal_core.tasks  # noqa: F401  Turns Prefect's telemetry off.
 _HOME = tempfile.mkdtemp(prefix="gbcausal-tests-")
 # No test may reach the user's own servers, clusters or cloud account.
 for _name in [*os.environ]:
-    ours = _name.startswith(("PREFECT_API_", "PREFECT_PROFILE", "AWS_", "FSSPEC_"))
+    ours = _name.startswith(
+        ("PREFECT_API_", "PREFECT_SERVER_API_", "PREFECT_PROFILE", "AWS_", "FSSPEC_")
+    )
     if ours or _name in ("GBCAUSAL_SCHEDULER", "GBCAUSAL_MASTER", "GBCAUSAL_CACHE_SIZE"):
         del os.environ[_name]
 os.environ |= {
@@ -45,15 +47,11 @@ def _live_api():
 
 @pytest.fixture
 def prefect_server(_live_api, monkeypatch):
-    """The URL of a live API, which flows in this process and in its children report to."""
-    from prefect.settings import PREFECT_API_URL, temporary_settings
-
-    from causal_core.flows.server import flush_reports
-
-    monkeypatch.setenv("PREFECT_API_URL", _live_api)
-    with temporary_settings({PREFECT_API_URL: _live_api}):
-        yield _live_api
-        flush_reports()
+    """The URL of a live API with a login, which this process and its children report to."""
+    for name, value in _live_api.environment.items():
+        monkeypatch.setenv(name, value)
+    with _live_api.in_use():
+        yield _live_api.url
 
 
 @pytest.fixture

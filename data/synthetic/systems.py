@@ -1,6 +1,7 @@
 """Systems of time series whose causal graph is known."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
@@ -9,7 +10,8 @@ from math import sqrt
 import numpy as np
 import pandas as pd
 
-from causal_core.data.files import atomic_writer, write_atomically
+from causal_core.data.files import atomic_writer, read_file, write_atomically
+from causal_core.data.storage import check_writable, entry_kind
 from causal_core.data.synthetic.random_graphs import FAMILIES, Noise, random_terms
 from causal_core.data.synthetic.terms import DEPTH, Shape, Term, advance, term_table
 from causal_core.errors import InputError
@@ -130,6 +132,8 @@ def write_system(system: System, rows: int, url: str) -> str:
     stem, suffix = posixpath.splitext(url)
     if suffix.lower() not in (".parquet", ".csv"):
         raise InputError(f"The name {url} must end in .parquet or .csv.")
+    truth_url = f"{stem}.truth.csv"
+    _check_replaceable(url, truth_url)
     schema = pa.schema(dict.fromkeys(system.names, pa.float64()))
     with atomic_writer(url) as file:
         if suffix.lower() == ".csv":
@@ -140,7 +144,19 @@ def write_system(system: System, rows: int, url: str) -> str:
         with writer:
             for block in system.blocks(rows):
                 writer.write_table(pa.table(list(np.ascontiguousarray(block.T)), schema=schema))
-    truth_url = f"{stem}.truth.csv"
     lines = [("cause", "effect"), *system.truth]
     write_atomically(truth_url, "".join(f"{a},{b}\n" for a, b in lines).encode())
     return truth_url
+
+
+def _check_replaceable(url: str, truth_url: str) -> None:
+    """A generated table is known by the truth beside it, which names only x1, x2 and so on."""
+    check_writable(url, "--out")
+    truth = read_file(truth_url)
+    if truth is None and entry_kind(url) != "file":
+        return
+    if not re.fullmatch(rb"cause,effect\n(x\d+,x\d+\n)*", truth or b""):
+        raise InputError(
+            f"{url if truth is None else truth_url} is there already, and gbcausal did not write "
+            "it; move it away, or give --out another name."
+        )

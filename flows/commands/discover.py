@@ -108,7 +108,7 @@ def command(**given: Any) -> None:
     from causal_core.flows.printing import print_outcome
 
     if direct:
-        print_outcome(run_job(job), job.out)
+        print_outcome(run_job(job))
         return
     check_job(job)
 
@@ -117,7 +117,7 @@ def command(**given: Any) -> None:
     with prefect_api():
         from causal_core.flows.discover import discover
 
-        print_outcome(discover(**vars(job)), job.out)
+        print_outcome(discover(**vars(job)))
 
 
 def parse_job(arguments: list[str]) -> Any:

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from causal_core.redaction import without_secrets
+
 _RANDOM = "The random system"
 
 
@@ -43,6 +45,7 @@ def command(
     made = make_system(system, seed=seed, n_series=series, n_edges=edges, family=family)
     with progress("Generating"), storage_errors("write the table", out):
         truth = write_system(made, rows, out)
+    out, truth = without_secrets(out), without_secrets(truth)
     print(
         f"Wrote {rows:,} rows of {len(made.names):,} series to {out}, and their graph to {truth}."
     )

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,6 +10,11 @@ from causal_core.data.errors import RunError
 from causal_core.errors import InputError
 from causal_core.flows import options
 from causal_core.flows.commands.discover import parse_job
+from causal_core.flows.withheld import withhold
+from causal_core.redaction import without_secrets
+
+if TYPE_CHECKING:
+    from causal_core.flows.server import Api
 
 _HOUR = 3600.0
 _UNITS = {"s": 1, "min": 60, "m": 60, "h": 3600, "d": 86400}
@@ -33,32 +38,48 @@ def command(
     """Start the Prefect server, its UI and the deployments. Ctrl-C stops them all."""
     if watch is None and (every or cron or discover_options):
         raise InputError("A schedule needs something to follow; give --watch FILE.")
-    timetable = {}
+    timetable, secrets = {}, {}
     if watch is not None:
         timetable = _times(every, cron)
-        timetable["parameters"] = _parameters([watch, "--out", out, *(discover_options or ())])
+        parameters = _parameters([watch, "--out", out, *(discover_options or ())])
+        timetable["parameters"], secrets = withhold(parameters)
 
     import msgspec
-    from prefect.settings import get_current_settings
 
+    from causal_core.flows import serving
     from causal_core.flows.server import prefect_api
     from causal_core.flows.tether import tethered
 
     plan = msgspec.json.encode(timetable).decode()
     runner = [sys.executable, "-P", "-m", "causal_core.flows.deployments", plan]
-    ui = get_current_settings().ui_url
-    with prefect_api(port) as api, tethered(runner, {"PREFECT_API_URL": api}) as process:
-        while process.poll() is None and not _is_serving():
-            time.sleep(0.3)
-        if process.poll() is None:
-            print(f"Serving at {ui or api.removesuffix('/api')}/deployments", flush=True)
-            print("Ctrl-C stops everything.", file=sys.stderr)
-        try:
-            process.wait()
-        except KeyboardInterrupt:
-            print("\nStopping.", file=sys.stderr)
-            return
+    with prefect_api(port) as api:
+        serving.take_over(own_server=api.login is not None)
+        with tethered(runner, api.environment | secrets) as process:
+            while process.poll() is None and not serving.is_ready():
+                time.sleep(0.3)
+            try:
+                if process.poll() is None:
+                    if watch is not None:
+                        serving.look_now()
+                    _announce(api)
+                process.wait()
+            except KeyboardInterrupt:
+                print("\nStopping.", file=sys.stderr)
+                return
     raise RunError("The deployments stopped by themselves; the lines above say why.")
+
+
+def _announce(api: "Api") -> None:
+    from prefect.settings import get_current_settings
+
+    settings = get_current_settings()
+    ui = (api.login is None and settings.ui_url) or api.url.removesuffix("/api")
+    print(f"Serving at {without_secrets(ui)}/deployments")
+    if api.login:
+        chosen = settings.server.api.auth_string
+        print(f"Password: {'your PREFECT_SERVER_API_AUTH_STRING' if chosen else api.login}")
+    sys.stdout.flush()
+    print("Ctrl-C stops everything.", file=sys.stderr)
 
 
 def _times(every: str | None, cron: str | None) -> dict[str, Any]:
@@ -90,16 +111,3 @@ def _parameters(arguments: list[str]) -> dict[str, Any]:
     job = parse_job(arguments)
     check_job(job)
     return {name: value for name, value in vars(job).items() if name != "level_one"}
-
-
-def _is_serving() -> bool:
-    """The watch is registered last, and is ready once the runner has asked for its runs."""
-    from prefect.client.orchestration import get_client
-    from prefect.exceptions import ObjectNotFound
-
-    try:
-        with get_client(sync_client=True) as client:
-            watch = client.read_deployment_by_name("watch/scheduled")
-    except ObjectNotFound:
-        return False
-    return not watch.paused and watch.status == "READY"

@@ -13,7 +13,8 @@ import pytest
 
 import causal_core
 from causal_core.data.archive import pack_graph, unpack_graph
-from causal_core.data.results import FILES, check_out, write_results
+from causal_core.data.out_folder import MANIFEST
+from causal_core.data.results import FILES, result_files, write_results
 from causal_core.data.synthetic.systems import make_system
 from causal_core.errors import InputError
 from tests.data.graphs import HOSTILE_NAMES, ODD_NAMES, full_graph, graph_of
@@ -29,7 +30,7 @@ def assert_same(one, other):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != MANIFEST}
 
 
 @pytest.mark.parametrize(
@@ -44,9 +45,10 @@ def test_a_result_comes_back_exactly(graph, tmp_path):
 
 
 @pytest.mark.parametrize("method", ["boost", "var", "gbc-linear"])
-def test_every_methods_result_comes_back_exactly(method):
+def test_every_methods_result_comes_back_exactly(method, tmp_path):
     graph = causal_core.discover(make_system("linear").frame(500), 2, method=method)
     assert_same(graph, unpack_graph(pack_graph(graph), "result"))
+    assert set(write_results(graph, str(tmp_path), {})) == set(result_files(graph.settings))
 
 
 def test_a_result_of_format_1_still_opens():
@@ -138,13 +140,3 @@ def test_running_out_of_room_leaves_the_earlier_results(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert contents(tmp_path) == before
-
-
-def test_results_may_not_replace_an_input(tmp_path):
-    (tmp_path / "tests.csv").write_text("a,b\n")
-    (tmp_path / "link").symlink_to(tmp_path)
-    check_out(str(tmp_path), [str(tmp_path / "data.csv")])
-    with pytest.raises(InputError, match="would replace"):
-        check_out(str(tmp_path / "link"), [(tmp_path / "tests.csv").as_uri()])
-    with pytest.raises(InputError, match="is a file"):
-        check_out(str(tmp_path / "tests.csv" / "out"))

@@ -91,9 +91,11 @@ def is_listening(port):
     return False
 
 
-def search(api, kind, **filters):
+def search(api, kind, login=None, **filters):
     """Prefect's records of one kind, such as "task_runs"."""
-    return httpx.post(f"{api}/{kind}/filter", json=filters, timeout=60).raise_for_status().json()
+    auth = tuple((login or os.environ["PREFECT_API_AUTH_STRING"]).split(":", 1))
+    answer = httpx.post(f"{api}/{kind}/filter", json=filters, auth=auth, timeout=60)
+    return answer.raise_for_status().json()
 
 
 def with_faults(plan):

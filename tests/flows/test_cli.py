@@ -104,6 +104,27 @@ def test_bad_input_gets_one_sentence_before_any_server_starts(gbcausal, tmp_path
     assert not (tmp_path / "gbcausal-out").exists()
 
 
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        (["discover", "../table.csv", "--out=."], "report.html"),
+        (["discover", "../table.csv", "--out=.", "--same-time"], "same_time.csv"),
+        (["direction", "../table.csv", "--out=."], "directions.csv"),
+        (["train-direction", "--out=."], "model.json"),
+        (["reproduce", "--out=."], "rows.png"),
+        (["generate", "linear", "--out=x.csv"], "x.csv"),
+        (["generate", "linear", "--out=x.csv"], "x.truth.csv"),
+    ],
+)
+def test_no_command_replaces_a_users_own_file(tmp_path, command, name):
+    write_table(tmp_path / "table.csv")
+    (out := tmp_path / "out").mkdir()
+    (out / name).write_text("mine")
+    done = subprocess.run([*COMMAND, *command], cwd=out, capture_output=True, text=True)
+    assert name in the_error(done, status=2)
+    assert {file.name: file.read_text() for file in out.iterdir()} == {name: "mine"}
+
+
 def test_a_terminal_gets_bars_and_names_cannot_steer_it(tmp_path):
     frame = pd.read_csv(write_table(tmp_path / "table.csv"))
     frame.rename(columns={"x1": "[red]a\x1b[2Jb"}).to_parquet(tmp_path / "odd.parquet")

@@ -1,14 +1,16 @@
 """The flow on a live Prefect server."""
 
+import os
+
 import pandas as pd
 import pytest
 
 from causal_core.data.errors import RunError
 from causal_core.flows.artifacts import as_text
 from causal_core.flows.discover import discover
-from causal_core.flows.server import flush_reports, prefect_api
+from causal_core.flows.server import Api, flush_reports, prefect_api
 from causal_core.settings import Settings
-from tests.flows.runs import free_port, search, wait_for, write_table
+from tests.flows.runs import free_port, search, the_error, wait_for, write_table
 
 
 def run_flow(api, **parameters):
@@ -67,6 +69,23 @@ def test_a_configured_server_that_is_down_is_named():
     with (
         temporary_settings({PREFECT_API_URL: url}),
         pytest.raises(RunError, match=f"{url} does not answer"),
+        prefect_api(),
+    ):
+        pass
+
+
+@pytest.mark.parametrize("login", ["", "admin:guess"])
+def test_a_login_that_is_missing_or_wrong_is_named(prefect_server, gbcausal, tmp_path, login):
+    write_table(tmp_path / "table.csv")
+    env = {**os.environ, "PREFECT_API_AUTH_STRING": login}
+    done = gbcausal("discover", "table.csv", env={k: v for k, v in env.items() if v}, check=False)
+    assert "set PREFECT_API_AUTH_STRING" in the_error(done, status=1)
+
+
+def test_the_address_of_the_ui_is_not_taken_for_the_api(prefect_server):
+    with (
+        Api(prefect_server.removesuffix("/api")).in_use(),
+        pytest.raises(RunError, match="ends in /api"),
         prefect_api(),
     ):
         pass

@@ -34,6 +34,20 @@ def s3(monkeypatch):
         yield fs, server
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["discover", "table.csv", "--out=s3://labb/out"],
+        ["discover", "table.csv", "--cache=s3://labb/cache"],
+        ["generate", "linear", "--out=s3://labb/table.csv"],
+    ],
+)
+def test_a_mistyped_bucket_is_named_and_not_made(s3, gbcausal, tmp_path, command):
+    write_table(tmp_path / "table.csv")
+    assert "no bucket labb" in the_error(gbcausal(*command, check=False), status=2)
+    assert s3[0].ls("") == ["lab"]
+
+
 def test_a_job_lives_on_s3_and_names_it_when_it_is_gone(s3, gbcausal, tmp_path, monkeypatch):
     fs, server = s3
 

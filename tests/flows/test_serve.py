@@ -1,10 +1,16 @@
 """``gbcausal serve``, used through a real browser."""
 
+import html
+import json
 import os
 import signal
 import socket
 import subprocess
+from contextlib import contextmanager
+from functools import partial
+from types import SimpleNamespace
 
+import httpx
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -20,53 +26,79 @@ from tests.flows.runs import (
     started,
     the_error,
     wait_for,
+    with_faults,
     write_table,
 )
+from tests.flows.stores import SECRET, web_server
 
 
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    """The process, its folder, and the UI's address."""
-    folder = tmp_path_factory.mktemp("serve")
-    write_table(folder / "table.csv")
-    command = [*COMMAND, "serve", "--port=0", "--watch=table.csv", "--out=watched", "--every=10s"]
-    env = {**os.environ, "PREFECT_HOME": str(folder / "home"), "GBCAUSAL_CACHE": "cache"}
+@contextmanager
+def serving(folder, *arguments, env=os.environ):
+    """The process, its folder, and the UI's address and password."""
+    env = {**env, "PREFECT_HOME": str(folder / "home"), "GBCAUSAL_CACHE": "cache"}
     with started(
-        [*command, "--", "--method=var"],
+        [*COMMAND, "serve", "--port=0", "--out=watched", *arguments, "--", "--method=var"],
         cwd=folder,
         env=env,
         stdout=subprocess.PIPE,
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as process:
-        yield process, folder, process.stdout.readline().split()[-1].removesuffix("/deployments")
+        address, login = (process.stdout.readline().split()[-1] for _ in range(2))
+        ui = address.removesuffix("/deployments")
+        find = partial(search, f"{ui}/api", login=login)
+        yield SimpleNamespace(process=process, folder=folder, ui=ui, login=login, find=find)
 
 
-def finished_runs(ui, flow):
-    ended = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED"]}}}
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("serve")
+    write_table(folder / "table.csv")
+    with (
+        web_server(folder) as site,
+        serving(folder, f"--watch={site}/table.csv?sig={SECRET}", "--every=10s") as server,
+    ):
+        server.signed = f"{site}/table.csv?sig={SECRET}"
+        yield server
+
+
+def finished_runs(server, flow, types=("COMPLETED", "FAILED", "CRASHED")):
+    ended = {"state": {"type": {"any_": types}}}
     flows = {"name": {"any_": [flow]}}
-    return search(f"{ui}/api", "flow_runs", flows=flows, flow_runs=ended, sort="START_TIME_ASC")
+    return server.find("flow_runs", flows=flows, flow_runs=ended, sort="START_TIME_ASC")
+
+
+def test_the_api_needs_the_password(served):
+    for auth in (None, ("admin", "guess")):
+        assert httpx.post(f"{served.ui}/api/deployments/filter", auth=auth).status_code == 401
+    lines = [" ".join(member.cmdline()) for member in descendants(served.process)[:4]]
+    assert not any(secret in line for line in lines for secret in (served.login, SECRET))
 
 
 def test_a_run_from_the_form_shows_its_progress_edges_and_graph(served):
-    _, folder, ui = served
-    (deployment,) = search(f"{ui}/api", "deployments", flows={"name": {"any_": ["discover"]}})
+    ui = served.ui
+    (deployment,) = served.find("deployments", flows={"name": {"any_": ["discover"]}})
     expect.set_options(timeout=PATIENCE * 1000)
     with open_browser() as browser:
         page = browser.new_page()
         page.set_default_timeout(PATIENCE * 1000)
+        page.goto(f"{ui}/deployments")
+        page.locator("input[type=password]").fill(served.login)
+        page.get_by_role("button", name="Login").click()
+        expect(page.locator("input[type=password]")).to_have_count(0)
         page.goto(f"{ui}/deployments/deployment/{deployment['id']}/run")
-        page.get_by_role("textbox", name="file", exact=True).fill("table.csv")
+        page.get_by_role("textbox", name="file", exact=True).fill(served.signed)
         page.get_by_role("spinbutton", name="Alpha").fill("0.01")
         page.get_by_role("button", name="Submit").click()
-        (run,) = wait_for(lambda: finished_runs(ui, "discover"))
+        (run,) = wait_for(lambda: finished_runs(served, "discover"))
         assert run["state_name"] == "Completed", run["state"]["message"]
-        assert read_run(folder / "gbcausal-out")["settings"]["alpha"] == 0.01
+        (out,) = (served.folder / "gbcausal-out").glob(f"{run['name']}-*")
+        assert read_run(out)["settings"]["alpha"] == 0.01
 
         page.goto(f"{ui}/runs/flow-run/{run['id']}?tab=Artifacts")
         expect(page.get_by_role("link").filter(has_text="Test lists")).to_contain_text("PROGRESS")
         page.get_by_role("heading", name="edges").click()
-        edges = pd.read_csv(folder / "gbcausal-out" / "edges.csv")
+        edges = pd.read_csv(out / "edges.csv")
         expect(page.get_by_role("row").filter(has_text="->")).to_have_count(len(edges))
         page.goto(f"{ui}/runs/flow-run/{run['id']}?tab=Artifacts")
         page.get_by_role("heading", name="graph").click()
@@ -75,21 +107,58 @@ def test_a_run_from_the_form_shows_its_progress_edges_and_graph(served):
         assert picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
 
 
+def test_each_run_at_the_default_folder_gets_its_own_and_its_page_names_it(served):
+    (deployment,) = served.find("deployments", flows={"name": {"any_": ["direction"]}})
+    url = f"{served.ui}/api/deployments/{deployment['id']}/create_flow_run"
+    run = {"name": "../same", "parameters": {"file": "table.csv"}}
+    for _ in range(2):
+        httpx.post(url, json=run, auth=tuple(served.login.split(":"))).raise_for_status()
+    wait_for(lambda: len(finished_runs(served, "direction")) == 2)
+    pages = served.find("artifacts", artifacts={"key": {"any_": ["directions"]}})
+    named = {html.unescape(page["data"]).rpartition("Report: ")[2] for page in pages}
+    written = served.folder.glob("gbcausal-out/same-*/directions.html")
+    assert {served.folder / name for name in named} == set(written)
+    assert len(named) == 2
+
+
 def test_the_schedule_fires_and_then_finds_nothing_to_do(served):
-    _, folder, ui = served
-    runs = wait_for(lambda: len(found := finished_runs(ui, "watch")) > 1 and found)
+    runs = wait_for(lambda: len(found := finished_runs(served, "watch")) > 1 and found)
     assert [run["state_name"] for run in runs[:2]] == ["Completed", "Unchanged"]
-    assert all(run["auto_scheduled"] for run in runs)
-    assert read_run(folder / "watched")["settings"]["method"] == "var"
+    assert runs[1]["auto_scheduled"]
+    assert read_run(served.folder / "watched")["settings"]["method"] == "var"
+
+
+def test_the_server_keeps_no_secret_of_a_watch_or_a_form(served):
+    kinds = ("deployments", "flow_runs", "task_runs", "logs", "artifacts")
+    records = json.dumps([served.find(kind) for kind in kinds])
+    assert "table.csv" in records
+    assert SECRET not in records
 
 
 def test_ctrl_c_stops_everything(served):
-    process = served[0]
+    process = served.process
     family = descendants(process)
     assert len(family) >= 4
     process.send_signal(signal.SIGINT)
     assert process.wait() == 0
     wait_for(lambda: all_gone(family))
+
+
+def test_a_watch_looks_at_once_and_outlasts_a_kill_during_a_run(tmp_path):
+    write_table(tmp_path / "table.csv")
+    plan = tmp_path / "plan"
+    plan.write_text("hang")
+    arguments = "--watch=table.csv", "--every=1d"
+    with serving(tmp_path, *arguments, env=with_faults(plan)) as server:
+        wait_for(plan.with_suffix(".reached").exists)
+        family = descendants(server.process)
+    wait_for(lambda: all_gone(family))
+
+    with serving(tmp_path, *arguments) as server:
+        wait_for(lambda: finished_runs(server, "watch", ("COMPLETED", "FAILED", "CANCELLED")))
+        states = [run["state_name"] for run in finished_runs(server, "watch")]
+    assert states == ["Crashed", "Completed"]
+    assert (tmp_path / "watched" / "report.html").exists()
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,12 @@
+from functools import partial
+
 import pandas as pd
 
 from causal_core.data.synthetic.systems import make_system
+from causal_core.flows.pipeline import Job, run_job
 from causal_core.flows.watch import watch
 from causal_core.settings import Settings
+from tests.flows.runs import read_run, write_table
 
 
 def test_a_growing_folder_shows_what_came_and_went(prefect_server, tmp_path):
@@ -34,3 +38,17 @@ def test_a_growing_folder_shows_what_came_and_went(prefect_server, tmp_path):
     look()
     assert logged() == [["came", "x1", "x2"], ["went", "x1", "x2"]]
     assert look(alpha=1e-5).name == "Completed"
+
+
+def test_results_that_were_lost_or_replaced_are_made_again(prefect_server, tmp_path):
+    mine, other = (str(write_table(tmp_path / f"{seed}.csv", seed=seed)) for seed in (0, 1))
+    out, settings = tmp_path / "out", Settings(1, "var")
+    look = partial(watch, mine, str(out), settings, return_state=True)
+    look()
+    (out / "report.html").unlink()
+    assert look().name == "Completed"
+    assert (out / "report.html").exists()
+    run_job(Job(other, str(out), settings))
+    assert look().message == "Edges since the last run: 0 came, 0 went."
+    assert read_run(out)["input"] == mine
+    assert look().name == "Unchanged"
