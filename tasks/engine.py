@@ -92,7 +92,7 @@ class Engine(ExitStack):
     def _dispatch(self, label: str, works: Mapping[str, Work]) -> list[Any]:
         abandoned = threading.Event()
         works = {
-            title: partial(_heeding, abandoned, work)
+            title: partial(heeding, abandoned, work)
             for title, work in share_threads(works, self.slots).items()
         }
         # Either pool waits for its running tasks when it closes, so they are told to stop first.
@@ -123,8 +123,13 @@ def until_abandoned(items: Iterable[Item]) -> Iterator[Item]:
     """A thread cannot be killed, so a long task looks up between items whether its run goes on."""
     for item in items:
         yield item
-        if (abandoned := _abandoned.get(None)) and abandoned.is_set():
+        if is_abandoned():
             raise RunError("The run was stopped.")
+
+
+def is_abandoned() -> bool:
+    abandoned = _abandoned.get(None)
+    return abandoned is not None and abandoned.is_set()
 
 
 def share_threads(works: Mapping[str, Work], cores: int) -> dict[str, Work]:
@@ -133,7 +138,8 @@ def share_threads(works: Mapping[str, Work], cores: int) -> dict[str, Work]:
     return {title: partial(_on_threads, threads, work) for title, work in works.items()}
 
 
-def _heeding(abandoned: threading.Event, work: Work) -> Any:
+def heeding(abandoned: threading.Event, work: Work) -> Any:
+    """Do the work, for which `is_abandoned` is true once the event is set."""
     token = _abandoned.set(abandoned)
     try:
         return work()

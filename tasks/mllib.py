@@ -26,6 +26,7 @@ from causal_core.published.lagged import Design, Moments, lag_table
 from causal_core.published.orders import TestList
 from causal_core.published.stages import Gbc, GbcFinding, GbcTree
 from causal_core.tables.rows import Rows, Span
+from causal_core.tasks.spark_jobs import count_slots, watched_jobs
 
 POOL_SIZE = 24
 _BATCH_CELLS = 1 << 20
@@ -50,17 +51,18 @@ def examine_on_mllib(
     booster = method.booster(model, MllibLearner(method, profile, model.moments, table))
     stages = SharedStages(booster)
     run = partial(booster.run, errors_of=stages.errors_of)
-    pool = ThreadPoolExecutor(pool_size)
-    try:
-        table.count()
-        jobs = [[pool.submit(run, lists) for lists in _jobs(method, each)] for each in effects]
-        for effect, futures in zip(effects, jobs, strict=True):
-            outcomes = sorted(outcome for future in futures for outcome in future.result())
-            yield method.conclude(model, sample, effect, outcomes)
-    finally:
-        stages.abandoned = True
-        pool.shutdown(wait=False, cancel_futures=True)
-        table.unpersist()
+    with watched_jobs(spark.sparkContext) as watch_thread:
+        pool = ThreadPoolExecutor(pool_size, initializer=watch_thread)
+        try:
+            table.count()
+            jobs = [[pool.submit(run, lists) for lists in _jobs(method, each)] for each in effects]
+            for effect, futures in zip(effects, jobs, strict=True):
+                outcomes = sorted(outcome for future in futures for outcome in future.result())
+                yield method.conclude(model, sample, effect, outcomes)
+        finally:
+            stages.abandoned = True
+            pool.shutdown(wait=False, cancel_futures=True)
+            table.unpersist()
 
 
 def _jobs(method: Gbc, effect: int) -> list[list[TestList]]:
@@ -127,7 +129,7 @@ class SharedStages:
 def _partitions(spark: SparkSession, method: Gbc) -> list[Span]:
     """Equal stretches of rows: enough to fill the cluster, and none longer than a chunk."""
     n_rows = method.layout.n_rows
-    count = max(len(chunk_spans(method.layout)), min(spark.sparkContext.defaultParallelism, n_rows))
+    count = max(len(chunk_spans(method.layout)), min(count_slots(spark.sparkContext), n_rows))
     return [Span(*ends) for ends in pairwise(n_rows * part // count for part in range(count + 1))]
 
 

@@ -8,6 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from causal_core.flows.pipeline import Job, run_job
+from causal_core.settings import Settings
+from causal_core.tasks.options import EngineOptions
+from causal_core.tasks.spark_engine import SparkEngine
 from tests.flows.runs import (
     COMMAND,
     all_gone,
@@ -29,8 +33,13 @@ from tests.flows.runs import (
 VAR = ["discover", "table.csv", "--method=var", "--max-lag=3", "--out=out", "--engine=spark"]
 
 
-@pytest.fixture
-def master(tmp_path):
+@pytest.fixture(scope="module")
+def work(tmp_path_factory):
+    return tmp_path_factory.mktemp("work")
+
+
+@pytest.fixture(scope="module")
+def master(work):
     home, port = Path(find_spec("pyspark").origin).parent, free_port()
     url = f"spark://127.0.0.1:{port}"
     env = {
@@ -48,23 +57,59 @@ def master(tmp_path):
     with ExitStack() as stack:
         stack.enter_context(daemon("Master", "--port", port))
         wait_for(lambda: is_listening(port))
-        stack.enter_context(daemon("Worker", "--cores", 2, "--work-dir", tmp_path / "work", url))
+        stack.enter_context(daemon("Worker", "--cores", 2, "--work-dir", work, url))
         yield url
 
 
 def test_a_cluster_reads_the_rows_itself_and_gives_the_librarys_answer(
-    master, prefect_server, gbcausal, tmp_path
+    master, work, prefect_server, gbcausal, tmp_path
 ):
     file = write_long_table(tmp_path / "long.parquet")
     arguments = ["discover", file.name, "--max-lag=3", "--out=out"]
     command = [*driver_that_reads_no_rows(), *arguments, f"--master={master}"]
     subprocess.run(command, cwd=tmp_path, check=True)
     assert read_run(tmp_path / "out")["engine"] == "spark"
-    assert list((tmp_path / "work").glob("app-*"))
+    assert list(work.glob("app-*"))
     assert_same_tests(tmp_path / "out", library_tests(file))
 
     gbcausal(*arguments, "--direct")
     assert read_run(tmp_path / "out")["test_lists"]["computed"] == 0
+
+
+def allocating(monkeypatch, executor_cores):
+    """Set Spark up, as a user would, to have no executor until it has work."""
+    settings = {
+        "dynamicAllocation.enabled": "true",
+        "dynamicAllocation.shuffleTracking.enabled": "true",
+        "dynamicAllocation.minExecutors": 0,
+        "dynamicAllocation.initialExecutors": 0,
+        "dynamicAllocation.maxExecutors": 4,
+        "executor.cores": executor_cores,
+    }
+    options = [f"--conf spark.{name}={value}" for name, value in settings.items()]
+    monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", " ".join([*options, "pyspark-shell"]))
+
+
+def test_dynamic_allocation_starts_from_no_executor_and_scales_out(
+    master, work, monkeypatch, tmp_path
+):
+    allocating(monkeypatch, executor_cores=1)
+    file, out = write_table(tmp_path / "table.csv"), tmp_path / "out"
+    with SparkEngine(master=master) as engine:
+        assert engine.slots == 4
+        run_job(Job(str(file), str(out), Settings(3, "var"), engine=EngineOptions(master=master)))
+        assert engine.session.conf.get("spark.authenticate", None) is None
+        executors = work / engine.session.sparkContext.applicationId
+    assert len(list(executors.iterdir())) == 2
+    assert_same_tests(out, library_tests(file, "var"))
+
+
+def test_a_cluster_that_gives_no_executor_is_named(master, gbcausal, monkeypatch, tmp_path):
+    allocating(monkeypatch, executor_cores=64)
+    monkeypatch.setenv("GBCAUSAL_CLUSTER_WAIT", "2")
+    write_table(tmp_path / "table.csv")
+    done = gbcausal(*VAR, "--direct", f"--master={master}", check=False)
+    assert f"No executor came from {master} in 2 s" in the_error(done, status=1)
 
 
 def test_local_mode_outlasts_a_killed_worker_and_leaves_no_process(tmp_path):
