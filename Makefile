@@ -12,16 +12,11 @@ run: $(VENV)/.run
 test: $(VENV)/.test
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
-# mypy and import-linter cannot follow the mapping of folders to packages, so they read a copy
-# laid out as it is installed.
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	rm -rf build/installed && mkdir -p build/installed
-	cp -R causal_core build/installed
-	cp -R data flows tasks build/installed/causal_core
-	cd build/installed && $(abspath $(BIN))/mypy --config-file ../../pyproject.toml causal_core
-	cd build/installed && $(abspath $(BIN))/lint-imports ../../pyproject.toml
+	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(DATA)
