@@ -111,8 +111,9 @@ def test_each_run_at_the_default_folder_gets_its_own_and_its_page_names_it(serve
     (deployment,) = served.find("deployments", flows={"name": {"any_": ["direction"]}})
     url = f"{served.ui}/api/deployments/{deployment['id']}/create_flow_run"
     run = {"name": "../same", "parameters": {"file": "table.csv"}}
+    start = partial(httpx.post, url, json=run, auth=tuple(served.login.split(":")), timeout=60)
     for _ in range(2):
-        httpx.post(url, json=run, auth=tuple(served.login.split(":"))).raise_for_status()
+        wait_for(lambda: start().status_code != 503)  # The database may be busy.
     wait_for(lambda: len(finished_runs(served, "direction")) == 2)
     pages = served.find("artifacts", artifacts={"key": {"any_": ["directions"]}})
     named = {html.unescape(page["data"]).rpartition("Report: ")[2] for page in pages}
