@@ -1,7 +1,9 @@
 """Stages on Dask: a cluster started on this machine, or the user's own."""
 
 import logging
+import threading
 from collections.abc import Mapping
+from contextlib import ExitStack
 from functools import cached_property
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,17 +14,21 @@ from distributed import Client, KilledWorker, LocalCluster
 from causal_core.data.errors import RunError
 from causal_core.data.store import Store
 from causal_core.errors import InputError
+from causal_core.tasks.cluster import ELASTIC_SLOTS, wait_seconds
 from causal_core.tasks.engine import Engine, Work, WorkerError, share_threads
 from causal_core.tasks.progress import in_flow, progress
 from causal_core.tasks.worker_check import worker_check
 
-_WAIT_SECONDS = 120
-_LOCAL_SETTINGS = {
+_LOCAL_SETTINGS: dict[str, Any] = {
     # Dask's default hands every freed array back to the system, to be faulted in again.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
     # Its profiler samples every 10 ms, for a dashboard that is off.
     "distributed.worker.profile.enabled": False,
+    # These pages ask for no key.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
 }
+_settings_lock = threading.Lock()
 
 
 class DaskEngine(Engine):
@@ -33,6 +39,7 @@ class DaskEngine(Engine):
     ) -> None:
         super().__init__(workers, store)
         self.scheduler = scheduler
+        self._least_slots = 1
 
     @cached_property
     def client(self) -> Client:
@@ -42,20 +49,24 @@ class DaskEngine(Engine):
 
     @property
     def slots(self) -> int:
-        return max(sum(self.client.nthreads().values()), 1)
+        return max(sum(self.client.nthreads().values()), self._least_slots)
 
     def _start(self) -> Client:
-        self.enter_context(dask.config.set(_LOCAL_SETTINGS))
-        cluster = LocalCluster(
-            n_workers=self.workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-            local_directory=self.enter_context(TemporaryDirectory(prefix="gbcausal-dask-")),
-            memory_limit=0,
-            silence_logs=logging.CRITICAL,
-        )
+        scratch = self.enter_context(TemporaryDirectory(prefix="gbcausal-dask-"))
+        # Dask's settings are the whole process's, so the caller has them back at once.
+        with _settings_lock, dask.config.set(_LOCAL_SETTINGS):
+            cluster = LocalCluster(
+                n_workers=self.workers,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                security=True,  # TLS, with a new key that every connection must hold.
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+                local_directory=scratch,
+                memory_limit=0,
+                silence_logs=logging.CRITICAL,
+                config=_LOCAL_SETTINGS,  # For a worker that is started again.
+            )
         return self.enter_context(Client(self.enter_context(cluster), set_as_default=False))
 
     def _connect(self, address: str) -> Client:
@@ -66,14 +77,19 @@ class DaskEngine(Engine):
                 f"No Dask scheduler answers at {address}; check the address, "
                 "or leave it out to start a cluster on this machine."
             ) from error
-        try:
-            client.wait_for_workers(1, timeout=_WAIT_SECONDS)
-        except TimeoutError as error:
-            raise RunError(
-                f"The Dask scheduler at {address} has no workers; "
-                f"start some with `dask worker {address}`."
+        except (TypeError, RuntimeError) as error:
+            raise InputError(
+                f"Dask's TLS settings do not fit {address}; a tls:// address needs "
+                "distributed.comm.tls.ca-file and client.cert, and any other forbids "
+                "distributed.comm.require-encryption."
             ) from error
-        with worker_check(self.store, needs_api=in_flow()) as check:
+        with ExitStack() as stack:
+            if not client.nthreads():
+                # An adaptive cluster starts workers only while it has tasks.
+                self._least_slots = ELASTIC_SLOTS
+                stack.callback(client.submit(int, pure=False).release)
+                _await_worker(client, address)
+            check = stack.enter_context(worker_check(self.store, needs_api=in_flow()))
             for worker, problem in client.run(check).items():
                 if problem:
                     raise RunError(f"The Dask worker {worker} {problem}.")
@@ -81,10 +97,9 @@ class DaskEngine(Engine):
 
     @cached_property
     def _runner(self) -> Any:
-        from prefect_dask import DaskTaskRunner
+        from causal_core.tasks.dask_runner import task_runner
 
-        address = self.scheduler or self.client.scheduler_info()["address"]
-        return self.enter_context(DaskTaskRunner(address=address))
+        return self.enter_context(task_runner(self.client))
 
     def _dispatch(self, label: str, works: Mapping[str, Work]) -> list[Any]:
         works = share_threads(works, cores=1)
@@ -99,3 +114,14 @@ class DaskEngine(Engine):
             raise WorkerError(
                 f'Every Dask worker that took on "{label}" died; give the workers more memory.'
             ) from error
+
+
+def _await_worker(client: Client, address: str) -> None:
+    patience = wait_seconds()
+    try:
+        client.wait_for_workers(1, timeout=patience)
+    except TimeoutError as error:
+        raise RunError(
+            f"No worker came to the Dask scheduler at {address} in {patience:g} s; "
+            f"start some with `dask worker {address}`, or raise GBCAUSAL_CLUSTER_WAIT."
+        ) from error

@@ -19,8 +19,8 @@ from causal_core.tasks.engine import WorkerError, is_abandoned
 _POLL_SECONDS = 0.2
 
 
-def is_local(master: str) -> bool:
-    return master.partition("[")[0] == "local"
+def is_local(master: str | None) -> bool:
+    return (master or "").partition("[")[0] == "local"
 
 
 def count_slots(context: SparkContext) -> int:

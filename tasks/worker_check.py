@@ -1,11 +1,14 @@
 """Finding out, before any work, what a cluster's workers are missing."""
 
+import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from uuid import uuid4
 
 from causal_core.data.store import Store, content_key
+
+_REFUSED = (401, 403)
 
 
 @contextmanager
@@ -14,18 +17,16 @@ def worker_check(store: Store | None, *, needs_api: bool) -> Iterator[Callable[.
     release = version("gbcausal")
     token = content_key("probe", uuid4().hex)
     folder = store.folder if store else None
-    api = None
+    settings = None
     if needs_api:
-        from prefect.settings import get_current_settings
+        from prefect.context import get_settings_context
 
-        api = get_current_settings().api.url
+        # What each task will carry: the API's URL and its login.
+        settings = pickle.dumps(get_settings_context().serialize())
 
     # Nested, and using only plain values, so that a worker without the package can unpickle it.
     def check(*_: object) -> str:
-        import socket
         from importlib import metadata
-        from urllib.parse import urlsplit
-        from urllib.request import getproxies
 
         try:
             from causal_core.data.store import Store as WorkerStore
@@ -41,16 +42,11 @@ def worker_check(store: Store | None, *, needs_api: bool) -> Iterator[Callable[.
             return f"cannot reach the cache: {str(error).rstrip('.')}"
         if not shared:
             return f"cannot see the cache at {folder}; give --cache a folder or URL that all share"
-        if api and (parts := urlsplit(api)).scheme not in getproxies():
-            try:
-                port = parts.port or (443 if parts.scheme == "https" else 80)
-                socket.create_connection((parts.hostname, port), timeout=10).close()
-            except OSError:
-                return (
-                    f"cannot reach the Prefect API at {api}; "
-                    "set PREFECT_API_URL to a server that all can reach, or add --direct"
-                )
-        return ""
+        if settings is None:
+            return ""
+        from causal_core.tasks.worker_check import _api_problem
+
+        return _api_problem(settings)
 
     if store:
         store.put(token, True)
@@ -59,3 +55,31 @@ def worker_check(store: Store | None, *, needs_api: bool) -> Iterator[Callable[.
     finally:
         if store:
             store.remove(token)
+
+
+def _api_problem(settings: bytes) -> str:
+    """Ask the API as a task would. Its health check would not do, since that needs no login."""
+    import httpx
+    from prefect.client.orchestration import get_client
+    from prefect.context import SettingsContext
+    from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
+
+    with (
+        SettingsContext(**pickle.loads(settings)) as context,
+        temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}),
+    ):
+        api = context.settings.api.url
+        try:
+            with get_client({"timeout": 10}, sync_client=True) as client:
+                client.read_flows(limit=1)
+        except (httpx.HTTPError, OSError, ValueError) as error:
+            if isinstance(error, httpx.HTTPStatusError) and error.response.status_code in _REFUSED:
+                return (
+                    f"is refused by the Prefect API at {api}; "
+                    "check PREFECT_API_AUTH_STRING or PREFECT_API_KEY here, or add --direct"
+                )
+            return (
+                f"cannot reach the Prefect API at {api}; "
+                "set PREFECT_API_URL to a server that all can reach, or add --direct"
+            )
+    return ""

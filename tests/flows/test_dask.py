@@ -1,5 +1,6 @@
 """The command on a real ``dask scheduler`` with two ``dask worker`` processes."""
 
+import os
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -7,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.flows.dask_runs import reported_from, users_client
 from tests.flows.runs import (
     assert_same_tests,
     driver_that_reads_no_rows,
@@ -41,7 +43,9 @@ def cluster(tmp_path_factory):
         wait_for(lambda: is_listening(port))
         client = stack.enter_context(Client(address, set_as_default=False))
         client.wait_for_workers(2)
-        yield SimpleNamespace(option=f"--scheduler={address}", plan=plan, client=client)
+        yield SimpleNamespace(
+            address=address, option=f"--scheduler={address}", plan=plan, client=client
+        )
 
 
 @pytest.fixture
@@ -66,6 +70,21 @@ def test_the_workers_read_a_long_table_and_share_the_cache(
 
     gbcausal(*arguments, "--direct")
     assert read_run(tmp_path / "out")["test_lists"]["computed"] == 0
+
+
+def test_workers_report_to_each_runs_server_with_its_login(
+    cluster, prefect_server, gbcausal, tmp_path
+):
+    write_table(tmp_path / "table.csv")
+    own_server = {name: value for name, value in os.environ.items() if "PREFECT_API" not in name}
+    gbcausal(*VAR, cluster.option, env=own_server)
+    assert not any(cluster.client.run(os.getenv, "PREFECT_API_AUTH_STRING").values())
+    assert reported_from(prefect_server, cluster.address) == {cluster.address}
+
+
+def test_a_flow_runs_on_the_given_scheduler_and_leaves_the_open_client(cluster, prefect_server):
+    with users_client():
+        assert reported_from(prefect_server, cluster.address) == {cluster.address}
 
 
 def test_a_worker_killed_mid_run_changes_nothing(cluster, plan, prefect_server, gbcausal, tmp_path):
@@ -103,6 +122,19 @@ def test_workers_that_cannot_see_the_api_say_so(cluster):
     with temporary_settings({PREFECT_API_URL: url}), worker_check(None, needs_api=True) as check:
         problems = cluster.client.run(check).values()
     assert all(f"cannot reach the Prefect API at {url}" in problem for problem in problems)
+
+
+def test_workers_that_the_api_refuses_say_so(cluster, prefect_server):
+    from prefect.settings import PREFECT_API_AUTH_STRING, temporary_settings
+
+    from causal_core.tasks.worker_check import worker_check
+
+    with (
+        temporary_settings({PREFECT_API_AUTH_STRING: "admin:wrong"}),
+        worker_check(None, needs_api=True) as check,
+    ):
+        (problem,) = set(cluster.client.run(check).values())
+    assert f"is refused by the Prefect API at {prefect_server}" in problem
 
 
 def test_a_worker_without_the_package_says_so():
