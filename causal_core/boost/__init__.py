@@ -1,1 +1,1 @@
-"""The default method: orthogonal boosting on blocks of lagged columns, with robust score tests."""
+"""The default method: orthogonal boosting on groups of lagged columns, with robust score tests."""

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from causal_core.boost.curves import response_curves, signs
-from causal_core.boost.finding import JOINT, Finding
+from causal_core.boost.inference.curves import response_curves, signs
+from causal_core.boost.inference.finding import JOINT, Finding
+from causal_core.boost.inference.same_time import find_same_time, standardise
+from causal_core.boost.inference.verdicts import WEAK_REASONS, Evidence, judge, rank
+from causal_core.boost.notes import data_notes, fast_effect_notes, power_notes, twin_notes
 from causal_core.boost.profile import Profile
-from causal_core.boost.remarks import data_notes, fast_effect_notes, power_notes, twin_notes
-from causal_core.boost.same_time import find_same_time, standardise
-from causal_core.boost.verdicts import WEAK_REASONS, Evidence, judge, rank
 from causal_core.correction import false_discovery_rates
 from causal_core.graph import Graph
 from causal_core.notes import Note
@@ -29,17 +29,17 @@ def merge_findings(
     examined: dict[int, Finding],
 ) -> Graph:
     """The graph of the ``effects``. For same-time links, other series are ``examined`` too."""
-    encoding, findings = profile.encoding, [examined[effect] for effect in effects]
+    basis, findings = profile.basis, [examined[effect] for effect in effects]
     n_rows = max(finding.n_rows for finding in findings)
     columns = _test_columns(layout, settings, effects, profile, findings)
     significant = np.argwhere(columns["q_value"] <= settings.alpha).tolist()
-    links = [(cause, effects[line], findings[line]) for line, cause in significant]
+    links = [(cause, effects[variable], findings[variable]) for variable, cause in significant]
     n_tests, n_edges = np.isfinite(columns["p_value"]).sum(), (columns["verdict"] == "edge").sum()
     return Graph(
         tests=build_tests(layout, effects, columns),
         names=layout.names,
         settings=settings,
-        max_lag=max(encoding.lags),
+        max_lag=max(basis.lags),
         n_rows=n_rows,
         step=layout.step,
         notes=(
@@ -50,10 +50,10 @@ def merge_findings(
             *_fast_effects(layout, settings, profile, examined, n_rows),
         ),
         lag_profiles=build_lag_profiles(
-            layout, encoding.lags, [(c, e, found.lag_strengths[c]) for c, e, found in links]
+            layout, basis.lags, [(c, e, found.lag_strengths[c]) for c, e, found in links]
         ),
         curves=response_curves(
-            layout, encoding, [(e, found.source[c], found.coefficients[c]) for c, e, found in links]
+            layout, basis, [(e, found.source[c], found.coefficients[c]) for c, e, found in links]
         ),
         same_time=_same_time(layout, settings, profile, examined) if settings.same_time else None,
     )
@@ -62,14 +62,14 @@ def merge_findings(
 def _test_columns(
     layout: Layout, settings: Settings, effects: list[int], profile: Profile, found: list[Finding]
 ) -> dict[str, np.ndarray]:
-    """The columns of `Graph.tests`, with a line per effect and a place per cause."""
+    """The columns of `Graph.tests`, with the shape (effects, causes)."""
     p_value, strength, alone, lag, shape, source, coefficients = (
         np.array([getattr(finding, field) for finding in found])
         for field in ("p_value", "strength", "alone", "lag", "shape", "source", "coefficients")
     )
     q_value, n_rows = false_discovery_rates(p_value), max(finding.n_rows for finding in found)
     tested, significant = ~np.isnan(p_value), q_value <= settings.alpha
-    evidence = Evidence(effects, strength, alone, p_value, q_value, n_rows, profile.fast_paths)
+    evidence = Evidence(effects, strength, alone, p_value, q_value, n_rows, profile.within_step)
     weakness, forbidden = (
         judge(evidence, settings.alpha),
         forbidden_pairs(layout, effects, settings),
@@ -83,7 +83,7 @@ def _test_columns(
     sign = np.zeros(p_value.shape, np.int8)
     ordered = np.array([len(layout.columns[effect].levels) <= 2 for effect in effects])
     signed = tested & (shape != JOINT) & ordered[:, None]
-    sign[signed] = signs(profile.encoding.sources, source[signed], coefficients[signed])
+    sign[signed] = signs(profile.basis.sources, source[signed], coefficients[signed])
     return {
         "lag": lag.astype(np.int64),
         "strength": strength,
@@ -104,9 +104,9 @@ def _why_untested(
     reasons = np.full((len(effects), len(names)), "", dtype=object)
     for cause, reason in profile.reasons.items():
         reasons[:, cause] = f"{names[cause]} {reason}"
-    for line, (effect, finding) in enumerate(zip(effects, findings, strict=True)):
+    for variable, (effect, finding) in enumerate(zip(effects, findings, strict=True)):
         if finding.reason:
-            reasons[line] = f"{names[effect]} {finding.reason}"
+            reasons[variable] = f"{names[effect]} {finding.reason}"
     return reasons
 
 
@@ -116,14 +116,15 @@ def _twins(
     """Each effect, cause and stand-in where the two causes hide each other."""
     return [
         (effect, cause, twin)
-        for effect, finding, line in zip(effects, findings, verdict, strict=True)
+        for effect, finding, variable in zip(effects, findings, verdict, strict=True)
         for cause in np.flatnonzero(finding.stand_in >= 0).tolist()
-        if (twin := int(finding.stand_in[cause])) != effect and line[cause] == line[twin] == "none"
+        if (twin := int(finding.stand_in[cause])) != effect
+        and variable[cause] == variable[twin] == "none"
     ]
 
 
 def _residuals(examined: dict[int, Finding]) -> tuple[list[int], np.ndarray]:
-    """The series that have residuals, and those, a line each."""
+    """The series that have residuals, and those, stacked."""
     kept = [series for series, finding in examined.items() if len(finding.residual)]
     return kept, np.array([examined[i].residual for i in kept]) if kept else np.empty((0, 0))
 
@@ -133,8 +134,8 @@ def _fast_effects(
 ) -> list[Note]:
     """From the residuals; or, where only some series have them, from the linear autoregression."""
     names = list(layout.names)
-    if len(examined) < len(names) and profile.fast_paths:
-        correlation = profile.fast_paths.correlation
+    if len(examined) < len(names) and profile.within_step:
+        correlation = profile.within_step.correlation
     else:
         series, residuals = _residuals(examined)
         values = standardise(residuals)
@@ -147,11 +148,11 @@ def _same_time(
     layout: Layout, settings: Settings, profile: Profile, examined: dict[int, Finding]
 ) -> pd.DataFrame:
     series, residuals = _residuals(examined)
-    names, lines = layout.names, profile.encoding.lines
-    discrete = np.isin(series, lines.series[lines.discrete])
+    names, variables = layout.names, profile.basis.variables
+    discrete = np.isin(series, variables.series[variables.discrete])
     relayed = np.zeros((len(series), len(series)))
-    if profile.fast_paths:
-        relayed = profile.fast_paths.relayed[np.ix_(series, series)]
+    if profile.within_step:
+        relayed = profile.within_step.relayed[np.ix_(series, series)]
     links = find_same_time([names[i] for i in series], residuals, discrete, relayed, settings.alpha)
     return links[links[["a", "b"]].isin(settings.targets or names).any(axis=1)].reset_index(
         drop=True

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from causal_core.boost.encoding import Encoding
-from causal_core.boost.fast_paths import FastPaths
-from causal_core.boost.sums import Shortlist
+from causal_core.boost.basis.plan import Basis
+from causal_core.boost.fit.sums import Shortlist
+from causal_core.boost.inference.within_step import WithinStep
 
 
 @dataclass(frozen=True)
@@ -14,14 +14,14 @@ class Profile:
     Attributes:
         reasons: Why each untestable series is so.
         steady: The series that change too seldom to be tested as effects.
-        steps: The sample's rows at which a level shifts.
-        fast_paths: How series move together within a step, if they clearly do.
-        shortlists: One for each line of a long table; none for a short one.
+        shifts: The sample's rows at which a level shifts.
+        within_step: How series move together within a step, if they clearly do.
+        shortlists: One for each variable of a long table; none for a short one.
     """
 
-    encoding: Encoding
+    basis: Basis
     reasons: dict[int, str]
     steady: list[int]
-    steps: list[int]
-    fast_paths: FastPaths | None
+    shifts: list[int]
+    within_step: WithinStep | None
     shortlists: tuple[Shortlist, ...] = ()

@@ -108,7 +108,7 @@ def test_the_gains_equal_those_of_separate_regressions():
     noise = uniform_noise(rows=800)
     noise[2] += noise[1]
     frame = one_link(rows=800, noise=noise)
-    within = profiled(frame, max_lag=2)[3].fast_paths
+    within = profiled(frame, max_lag=2)[3].within_step
     table = pd.concat({lag: frame.shift(lag) for lag in range(3)}, axis=1).dropna()
 
     def gain(given):
@@ -131,7 +131,7 @@ def test_the_relayed_share_equals_that_of_separate_regressions():
 
     expected = np.zeros((3, 3))
     expected[1, 0] = 1 - gain("ac") / gain("c")
-    relayed = profiled(frame, max_lag=2)[3].fast_paths.relayed
+    relayed = profiled(frame, max_lag=2)[3].within_step.relayed
     np.testing.assert_allclose(relayed, expected, atol=1e-4)
 
 

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from causal_core.boost.fit import view_gains
-from causal_core.boost.kernels import absorb, block_grams, dot_columns
-from causal_core.boost.level_shifts import _best_step
-from causal_core.boost.own_past import fill_from_past
-from causal_core.boost.panel import RunContrasts
-from causal_core.boost.sources import _expand, _plan_number
-from causal_core.boost.weights import recent_level
+from causal_core.boost.fit.least_squares import submodel_gains
+from causal_core.boost.basis.kernels import absorb, group_grams, dot_columns
+from causal_core.boost.preparation.level_shifts import _best_step
+from causal_core.boost.preparation.autoregression import fill_from_past
+from causal_core.boost.basis.within_runs import RunContrasts
+from causal_core.boost.basis.sources import _expand, _plan_number
+from causal_core.boost.fit.weights import recent_level
 
 quick = settings(derandomize=True, deadline=None, max_examples=30)
 seeds = st.integers(0, 10_000)
@@ -41,12 +41,12 @@ def test_dot_columns(seed, n_columns, n_vectors, rows):
 
 @quick
 @given(seeds, st.integers(1, 8), st.sampled_from([1, 7, 70, 2048, 4500]))
-def test_block_grams(seed, width, rows):
+def test_group_grams(seed, width, rows):
     rng = np.random.default_rng(seed)
     flat, starts, dense = random_columns(rng, (4, width), rows)
     weights, out = rng.random(rows), np.zeros((4, width, width))
-    block_grams(flat, starts, weights, out)
-    np.testing.assert_allclose(out, [block * weights @ block.T for block in dense], atol=1e-9)
+    group_grams(flat, starts, weights, out)
+    np.testing.assert_allclose(out, [group * weights @ group.T for group in dense], atol=1e-9)
 
 
 @quick
@@ -60,12 +60,12 @@ def test_gains_after_absorbing_equal_those_of_a_refit(seed):
     chosen = np.array([0, 1, 4, 5])
     store = np.empty((4, 12)), np.empty(4, np.int64), np.empty(4)
     assert absorb(gram[chosen], chosen, *store, 0, scores, grams, 1e-8) == 3
-    gains, ranks = view_gains(grams, scores.reshape(4, 3), 1e-8)
-    for block, last in np.ndindex(4, 3):
-        wider = columns[[*chosen, *range(3 * block, 3 * block + last + 1)]]
+    gains, ranks = submodel_gains(grams, scores.reshape(4, 3), 1e-8)
+    for group, last in np.ndindex(4, 3):
+        wider = columns[[*chosen, *range(3 * group, 3 * group + last + 1)]]
         gain = rss(columns[chosen], target) - rss(wider, target)
-        assert gains[block, last] == pytest.approx(gain, abs=1e-8)
-        assert ranks[block, last] == np.linalg.matrix_rank(wider, 1e-7) - 3
+        assert gains[group, last] == pytest.approx(gain, abs=1e-8)
+        assert ranks[group, last] == np.linalg.matrix_rank(wider, 1e-7) - 3
 
 
 @quick
@@ -81,13 +81,13 @@ def test_expand_gives_standardised_cosines_of_the_mid_rank(seed, digits):
     np.testing.assert_allclose(out, [numbers / numbers.std(), *cosines], atol=1e-9)
 
 
-def test_filling_uses_only_the_past_of_the_same_stretch():
+def test_filling_uses_only_the_past_of_the_same_segment():
     values = np.array([[np.nan, 4, np.nan, np.nan, 3, np.nan, 2.0]])
-    surprises = np.empty_like(values)
+    innovations = np.empty_like(values)
     follows = np.array([False, True, True, True, True, False, True])
-    fill_from_past(values, follows, np.array([0.5]), surprises)
+    fill_from_past(values, follows, np.array([0.5]), innovations)
     assert values.tolist() == [[0, 4, 2, 1, 3, 0, 2]]
-    assert surprises.tolist() == [[0, 4, 0, 0, 2.5, 0, 2]]
+    assert innovations.tolist() == [[0, 4, 0, 0, 2.5, 0, 2]]
 
 
 def test_recent_level_is_a_running_mean_of_earlier_seen_rows():
@@ -102,14 +102,14 @@ def test_recent_level_is_a_running_mean_of_earlier_seen_rows():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_best_step_equals_a_regression_with_a_step_and_an_impulse(seed):
-    line = np.random.default_rng(seed).normal(size=120) + 5 * (np.arange(120) >= 70)
-    evidence, at = _best_step(line[None], 0, 120)
+    variable = np.random.default_rng(seed).normal(size=120) + 5 * (np.arange(120) >= 70)
+    evidence, at = _best_step(variable[None], 0, 120)
     time = np.arange(1, 120)
     expected = []
     for jump in (69, 70):
-        without = [time * 0 + 1, time, line[:-1], time == jump]
-        left = rss([*without, time >= 70], line[1:])
-        expected.append(pytest.approx(119 * (rss(without, line[1:]) - left) / left))
+        without = [time * 0 + 1, time, variable[:-1], time == jump]
+        left = rss([*without, time >= 70], variable[1:])
+        expected.append(pytest.approx(119 * (rss(without, variable[1:]) - left) / left))
     assert at == 70
     assert evidence in expected
 

@@ -3,17 +3,17 @@ import pytest
 from scipy import stats
 
 from causal_core import discover
-from causal_core.boost.score_tests import combine, weigh_causes
+from causal_core.boost.inference.score_tests import combine, weigh_causes
 from causal_core.data.synthetic.systems import make_system
 from tests.causal_core.boost.tables import one_link, profiled
 
 
-def test_a_linear_view_is_the_lesser_of_the_textbook_and_the_robust_test():
+def test_a_linear_submodel_is_the_lesser_of_the_textbook_and_the_robust_test():
     frame = one_link(shape=lambda x: 0.012 * x, rows=600, seed=0)[["a", "b"]]
     method, _, sample, profile = profiled(frame, max_lag=1, method="linear")
     model = method._search(method._design(profile, sample), 1)
     assert len(model.fit.terms) == 2
-    views = weigh_causes(model, 1, 2)
+    submodels = weigh_causes(model, 1, 2)
 
     own = np.c_[np.ones(599), frame["b"][:-1]]
     target, cause = (
@@ -23,8 +23,8 @@ def test_a_linear_view_is_the_lesser_of_the_textbook_and_the_robust_test():
     share = np.corrcoef(target, cause)[0, 1] ** 2
     textbook = -595.5 * np.log(1 - share)
     robust = (target @ cause) ** 2 / (target**2 @ cause**2) * 597 / 599
-    assert views.p_value[0] < 0.15
-    assert stats.chi2.isf(views.p_value[0], 1) == pytest.approx(min(textbook, robust), rel=2e-3)
+    assert submodels.p_value[0] < 0.15
+    assert stats.chi2.isf(submodels.p_value[0], 1) == pytest.approx(min(textbook, robust), rel=2e-3)
 
 
 def test_the_combination_of_equal_p_values_is_that_p_value():
@@ -44,6 +44,6 @@ def test_p_values_hold_where_there_are_no_links(family):
     assert sum(len(graph.edges) > 0 for graph in graphs) <= 5
 
 
-def test_p_values_hold_for_joint_views_of_binary_series():
+def test_p_values_hold_for_joint_submodels_of_binary_series():
     frames = [one_link(seed, shape=lambda x: 0 * x, memory=0) > 0 for seed in range(10)]
     assert np.mean([discover(frame, 3).tests["p_value"] < 0.05 for frame in frames]) < 0.09

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from causal_core import discover
-from causal_core.boost.sums import SumPlan
+from causal_core.boost.fit.sums import SumPlan
 from causal_core.data.synthetic.systems import make_system
 from causal_core.method import add_sums, with_lead
 from causal_core.tables.rows import Span

@@ -1,6 +1,6 @@
 import numpy as np
 
-from causal_core.boost.verdicts import WEAK_REASONS, Evidence, judge, rank
+from causal_core.boost.inference.verdicts import WEAK_REASONS, Evidence, judge, rank
 
 
 def evidence(strength, q_value):

@@ -1,0 +1,1 @@
+"""From variables to the learners' columns: sources, lags, groups and the design."""

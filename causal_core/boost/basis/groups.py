@@ -1,0 +1,85 @@
+"""The learners: groups of columns, all of one width, padded with zeros.
+
+Group 0 is the constant. Each source then has a group per lag, and one holding its first column at
+every lag. A *submodel* is a group's first few columns: the slope, the slope and the fold, and so on.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_core.boost.basis.lags import NEAR_LAGS
+from causal_core.boost.basis.plan import Basis
+from causal_core.boost.basis.sources import LEVELS
+
+# A joint group's columns, as products of the first cosine (0), the second (1) and the value (2).
+JOINT_FACTORS = ((2, 2), (0, 0), (1, 1), (0, 1), (1, 0))
+_ALL_LAGS_WEIGHT = 0.12
+
+
+@dataclass(frozen=True)
+class Groups:
+    """A variable per group.
+
+    Attributes:
+        series: Whose past the group holds; -1 for the constant.
+        source: Its source.
+        lag: Its lag; 0 if it has several.
+        feature: Each column's variable in the design's features; -1 for padding.
+        shift: Each column's lag.
+        submodels: The prior weight of the submodel that ends at each column. A series' weights sum to 1.
+    """
+
+    series: np.ndarray
+    source: np.ndarray
+    lag: np.ndarray
+    feature: np.ndarray
+    shift: np.ndarray
+    submodels: np.ndarray
+
+    @property
+    def width(self) -> int:
+        return int(self.feature.shape[1])
+
+
+def lay_out_groups(basis: Basis) -> Groups:
+    sources, lags = basis.sources, np.array(basis.lags)
+    width, count = sources.most_columns, len(sources)
+    place = np.arange(width)
+    single = np.where(place < sources.width[:, None], 1 + sources.first[:, None] + place, -1)
+    nested = np.array([_nested_weights(size, width) for size in range(width + 1)])[sources.width]
+    indicators = sources.kind == LEVELS
+    nested[indicators] = place == sources.width[indicators, None] - 1
+    # A lag picked for looking good shares one lag's weight with all that might have been picked.
+    picked = (lags > NEAR_LAGS) & (basis.searched > 0)
+    shares = np.where(picked, 1 / max(basis.searched, 1), 1) / np.count_nonzero(~picked)
+    parts = [
+        (np.full(count, lag), single, np.full(width, lag), nested * share)
+        for lag, share in zip(lags, shares, strict=True)
+    ]
+    given = lags[~picked]
+    for at in range(0, len(given) - 1, width):
+        group = given[at : at + width]
+        feature = np.where(place < len(group), single[:, :1], -1)
+        weight = _ALL_LAGS_WEIGHT * len(group) / len(given) * (place == len(group) - 1)
+        submodels = np.outer(~indicators, weight)
+        parts.append((np.zeros(count, np.int64), feature, np.resize(group, width), submodels))
+    source = np.r_[0, np.tile(np.arange(count), len(parts))]
+    series = np.r_[-1, sources.series[source[1:]]]
+    submodels = np.vstack([np.zeros(width), *(part[3] for part in parts)])
+    submodels[1:] /= np.bincount(series[1:], submodels[1:].sum(axis=1))[series[1:], None]
+    return Groups(
+        series=series,
+        source=source,
+        lag=np.concatenate([[0], *(part[0] for part in parts)]),
+        feature=np.vstack([np.where(place == 0, 0, -1), *(part[1] for part in parts)]),
+        shift=np.vstack([0 * place, *(np.tile(part[2], (count, 1)) for part in parts)]),
+        submodels=submodels,
+    )
+
+
+def _nested_weights(size: int, width: int) -> np.ndarray:
+    weights = np.zeros(width)
+    for columns, weight in ((1, 0.45), (2, 0.2), (4, 0.22), (width, 0.13)):
+        weights[min(columns, size) - 1] += weight
+    return weights

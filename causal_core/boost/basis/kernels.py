@@ -1,0 +1,143 @@
+"""The compiled linear algebra of boosting.
+
+A set of columns is a flat buffer and the place where each column starts, so that a lag is a shifted
+submodel and nothing is copied. A start of -1 stands for a column of zeros, which pads a group.
+"""
+
+import numpy as np
+
+from causal_core.compiled import kernel
+
+CACHED_ROWS = 2048
+_SUMS_IN_ANY_ORDER = {"reassoc", "contract"}
+
+
+@kernel(fastmath=_SUMS_IN_ANY_ORDER)
+def dot_columns(flat: np.ndarray, starts: np.ndarray, vectors: np.ndarray, out: np.ndarray) -> None:
+    """Add vector i times column j to ``out[i, j]``, four columns and two vectors at a time."""
+    count, n = vectors.shape
+    live = np.empty(len(starts), np.int64)
+    size = 0
+    for j in range(len(starts)):
+        if starts[j] >= 0:
+            live[size] = j
+            size += 1
+    for first in range(0, n, CACHED_ROWS):
+        for at in range(0, size, 4):
+            last = min(size - at, 4) - 1
+            a, b = flat[starts[live[at]] + first :], flat[starts[live[at + min(1, last)]] + first :]
+            c = flat[starts[live[at + min(2, last)]] + first :]
+            d = flat[starts[live[at + last]] + first :]
+            for i in range(0, count, 2):
+                u, v = vectors[i, first:], vectors[min(i + 1, count - 1), first:]
+                ua = ub = uc = ud = va = vb = vc = vd = 0.0
+                for t in range(min(n - first, CACHED_ROWS)):
+                    ua += u[t] * a[t]
+                    ub += u[t] * b[t]
+                    uc += u[t] * c[t]
+                    ud += u[t] * d[t]
+                    va += v[t] * a[t]
+                    vb += v[t] * b[t]
+                    vc += v[t] * c[t]
+                    vd += v[t] * d[t]
+                for k in range(last + 1):
+                    out[i, live[at + k]] += (ua, ub, uc, ud)[k]
+                    if i + 1 < count:
+                        out[i + 1, live[at + k]] += (va, vb, vc, vd)[k]
+
+
+@kernel()
+def copy_columns(flat: np.ndarray, starts: np.ndarray, scale: np.ndarray, out: np.ndarray) -> None:
+    """Write each column, times ``scale``, to an entry of ``out``."""
+    for j in range(len(starts)):
+        vector, column = out[j], flat[max(starts[j], 0) :]
+        live = 1.0 if starts[j] >= 0 else 0.0
+        for t in range(len(scale)):
+            vector[t] = live * column[t] * scale[t]
+
+
+@kernel()
+def group_grams(flat: np.ndarray, starts: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    """Add each group's weighted cross-products with itself. ``starts`` has an entry per group."""
+    for first in range(0, len(weights), CACHED_ROWS):
+        part = weights[first : first + CACHED_ROWS]
+        scaled = np.empty((starts.shape[1], len(part)))
+        for group in range(len(starts)):
+            width = starts.shape[1]
+            while width and starts[group, width - 1] < 0:
+                width -= 1
+            copy_columns(flat[first:], starts[group, :width], part, scaled)
+            dot_columns(flat[first:], starts[group], scaled[:width], out[group])
+
+
+@kernel(fastmath=_SUMS_IN_ANY_ORDER)
+def absorb(
+    crosses: np.ndarray,
+    columns: np.ndarray,
+    projected: np.ndarray,
+    pivots: np.ndarray,
+    loads: np.ndarray,
+    size: int,
+    scores: np.ndarray,
+    grams: np.ndarray,
+    tolerance: float,
+) -> int:
+    """Add columns to a least-squares fit of ``size`` columns, and return its new size.
+
+    ``projected`` holds the fit's orthonormal columns times every column, and ``loads`` the same times
+    the target. ``scores`` and ``grams`` lose what the new columns explain. A column that the fit
+    already spans is passed over.
+    """
+    width = grams.shape[1]
+    for i in range(len(columns)):
+        column = columns[i]
+        left = grams[column // width, column % width, column % width]
+        if left <= tolerance:
+            continue
+        norm = np.sqrt(left)
+        vector = projected[size]
+        for j in range(len(vector)):
+            vector[j] = crosses[i, j] / norm
+        for k in range(size):
+            shared, earlier = projected[k, column] / norm, projected[k]
+            for j in range(len(vector)):
+                vector[j] -= shared * earlier[j]
+        load = scores[column] / norm
+        for j in range(len(vector)):
+            scores[j] -= load * vector[j]
+        for group in range(len(grams)):
+            part = vector[group * width :]
+            for a in range(width):
+                for b in range(width):
+                    grams[group, a, b] -= part[a] * part[b]
+        pivots[size], loads[size] = column, load
+        size += 1
+    return size
+
+
+@kernel()
+def nested_gains(
+    grams: np.ndarray, scores: np.ndarray, tolerance: float, gains: np.ndarray, ranks: np.ndarray
+) -> None:
+    """The fall in the sum of squares from each group's first 1, 2, ... columns, and their rank."""
+    count, width = scores.shape
+    factor = np.zeros((width, width))
+    solved = np.zeros(width)
+    for group in range(count):
+        gain, rank = 0.0, 0
+        for a in range(width):
+            left, score = grams[group, a, a], scores[group, a]
+            for k in range(rank):
+                left -= factor[k, a] * factor[k, a]
+                score -= factor[k, a] * solved[k]
+            if left > tolerance:
+                inverse = 1.0 / np.sqrt(left)
+                for b in range(a + 1, width):
+                    shared = grams[group, a, b]
+                    for k in range(rank):
+                        shared -= factor[k, a] * factor[k, b]
+                    factor[rank, b] = shared * inverse
+                solved[rank] = score * inverse
+                gain += solved[rank] * solved[rank]
+                rank += 1
+            gains[group, a], ranks[group, a] = gain, rank

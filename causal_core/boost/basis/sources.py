@@ -1,0 +1,150 @@
+"""Sources: the few columns made from one series at one time, whose lags are the learners.
+
+A number gives its standardised value, then cosines of its rank in the order 2, 1, 3, 4, ...: the
+first cosine nearly repeats the value, and the second is the fold that a slope cannot see. A random
+walk gives the same of its changes too, and a series with a large trend or season the same of its
+raw values, since a curved response may follow either. A categorical series gives its indicators.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_core.boost.preparation.adjusted import Adjusted
+from causal_core.boost.preparation.variables import Variables
+from causal_core.compiled import kernel
+
+VALUE, CHANGE, LEVELS, RAW = 0, 1, 2, 3
+_BINS = 256
+_TIE = 1e-9
+_TIMED_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Per source: its series, its first variable, its kind, how many columns it has, and their making.
+
+    A number is divided by ``scale``; ``edges`` then give its bin, and ``table`` that bin's cosines.
+    ``quantiles`` holds its percentiles 0 to 100, so divided.
+    """
+
+    series: np.ndarray
+    variable: np.ndarray
+    kind: np.ndarray
+    width: np.ndarray
+    scale: np.ndarray
+    edges: np.ndarray
+    table: np.ndarray
+    quantiles: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.series)
+
+    @property
+    def most_columns(self) -> int:
+        return int(self.table.shape[1]) + 1
+
+    @property
+    def first(self) -> np.ndarray:
+        """Where each source's columns start among those of all."""
+        return np.cumsum(self.width) - self.width
+
+    def expand(self, adjusted: Adjusted, out: np.ndarray) -> None:
+        """Write the columns of all sources to ``out``, stacked."""
+        for i, (first, variable) in enumerate(zip(self.first, self.variable, strict=True)):
+            columns = out[first : first + self.width[i]]
+            if self.kind[i] == LEVELS:
+                columns[:] = adjusted.values[variable : variable + len(columns)]
+            else:
+                numbers = _numbers(adjusted, variable, self.kind[i])
+                _expand(numbers, 1 / self.scale[i], self.edges[i], self.table[i], columns)
+        raw = np.repeat(self.kind == RAW, self.width)
+        if raw.any():
+            missing = adjusted.missing[np.repeat(self.variable, self.width)[raw]]
+            out[raw] = adjusted.without_deterministic(np.where(missing, np.nan, out[raw]))
+
+    def at(self, source: int, numbers: np.ndarray) -> np.ndarray:
+        """The columns of a numeric source at these numbers, stacked."""
+        out = np.zeros((self.most_columns, len(numbers)))
+        _expand(numbers, 1.0, self.edges[source], self.table[source], out[: self.width[source]])
+        return out
+
+
+def plan_sources(
+    variables: Variables, adjusted: Adjusted, memory: np.ndarray, smooth: bool
+) -> Sources:
+    """Plan the sources from a sample. ``memory`` is each variable's slope on its previous value."""
+    width = 1 + int(np.clip(round(1.3 * len(adjusted.rows) ** 0.2), 4, 7))
+    # By Dickey and Fuller, a random walk's slope falls short of 1 by a few parts in the length.
+    shortfall = (1 - memory) * len(adjusted.rows) / (len(adjusted.bounds) - 1)
+    walks = (memory > 0.9) & (
+        shortfall < 16 + 8 * (adjusted.deterministic.slow + len(adjusted.shifts))
+    )
+    timed = smooth & (np.nanvar(adjusted.raw - adjusted.values, axis=1) > _TIMED_SHARE)
+    walks, timed = walks & ~variables.discrete, timed & ~variables.discrete
+    plans = []
+    blank = np.full(_BINS, np.inf), np.zeros((width - 1, _BINS)), np.zeros(101)
+    for series in np.unique(variables.series).tolist():
+        own = np.flatnonzero(variables.series == series)
+        if len(own) > 1:
+            firsts = own[::width].tolist()
+            plans += [(series, i, LEVELS, min(own[-1] + 1 - i, width), 1.0, *blank) for i in firsts]
+            continue
+        variable = int(own[0])
+        wanted = [True, walks[variable], timed[variable]]
+        for kind in np.array([VALUE, CHANGE, RAW])[wanted].tolist():
+            numbers = _numbers(adjusted, variable, kind)[~adjusted.missing[variable]]
+            plans.append((series, variable, kind, *_plan_number(numbers, width, smooth)))
+    return Sources(*(np.array(field) for field in zip(*plans, strict=True)))
+
+
+def _numbers(adjusted: Adjusted, variable: int, kind: int) -> np.ndarray:
+    if kind == CHANGE:
+        return adjusted.changes(variable)
+    return np.nan_to_num(adjusted.raw[variable]) if kind == RAW else adjusted.values[variable]
+
+
+def _plan_number(
+    numbers: np.ndarray, width: int, smooth: bool
+) -> tuple[int, float, np.ndarray, np.ndarray, np.ndarray]:
+    ordered = np.sort(numbers)
+    scale = float(ordered.std())
+    scale = scale if scale > 1e-7 else 1.0
+    ordered /= scale
+    # Edges lie midway between distinct values, where rounding cannot move a value across them.
+    breaks = np.flatnonzero(np.diff(ordered) > _TIE) + 1
+    if len(breaks) >= _BINS:
+        wanted = np.arange(1, _BINS) * (len(ordered) / _BINS)
+        breaks = breaks[np.unique(np.searchsorted((breaks[1:] + breaks[:-1]) / 2, wanted))]
+    edges = np.full(_BINS, np.inf)
+    edges[: len(breaks)] = (ordered[breaks - 1] + ordered[breaks]) / 2
+    bounds = np.r_[0, breaks, len(ordered)] / max(len(ordered), 1)
+    shares = np.diff(bounds)
+    orders = np.r_[2, 1, 3:width][: width - 1]
+    cosines = np.cos(np.pi * np.outer(orders, bounds[:-1] + shares / 2))
+    cosines -= (cosines @ shares)[:, None]
+    table = np.zeros((width - 1, _BINS))
+    table[:, : len(shares)] = cosines / np.sqrt(np.maximum(cosines**2 @ shares, 1e-6))[:, None]
+    quantiles = ordered[np.arange(101) * (len(ordered) - 1) // 100]
+    quantiles[[0, -1]] += (quantiles[0] == quantiles[-1]) * np.array([0, 1])
+    return (width if smooth and len(breaks) > 1 else 1), scale, edges, table, quantiles
+
+
+@kernel()
+def _expand(
+    numbers: np.ndarray, factor: float, edges: np.ndarray, table: np.ndarray, out: np.ndarray
+) -> None:
+    scaled = out[0]
+    bins = np.zeros(len(numbers), np.uint8)
+    for t in range(len(numbers)):
+        scaled[t] = numbers[t] * factor
+    # A binary search of all values at once, a level at a time, has no branch to mispredict.
+    half = _BINS // 2 if len(out) > 1 else 0
+    while half:
+        for t in range(len(numbers)):
+            bins[t] += half * (scaled[t] > edges[np.uint8(bins[t] + half - 1)])
+        half //= 2
+    for k in range(1, len(out)):
+        variable, cosines = out[k], table[k - 1]
+        for t in range(len(numbers)):
+            variable[t] = cosines[bins[t]]

@@ -1,0 +1,87 @@
+"""Orthogonal boosting: add the submodel that pays most, refit, and stop when none pays."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import chdtri
+
+from causal_core.boost.fit.candidates import Candidates
+from causal_core.boost.fit.least_squares import Fit, Terms
+
+_FALSE_PICKS = 0.1
+_ROWS_A_COLUMN = 5
+_MOST_COLUMNS = 400
+_KNOWN, _NEW, _JOINT = 0, 1, 2
+
+
+def boost(fit: Fit, allowed: np.ndarray) -> Fit:
+    """Grow ``fit`` from the ``allowed`` groups, and return it."""
+    candidates = fit.products.candidates
+    closed = ~(allowed[:, None] & (candidates.submodels > 0))
+    while fit.size < min(fit.products.n / _ROWS_A_COLUMN, _MOST_COLUMNS):
+        gains, ranks = fit.gains()
+        profit = fit.evidence(gains, ranks) - penalties(candidates, fit.terms, ranks)
+        profit[closed] = -np.inf
+        # Rounding must not choose between submodels that span the same columns.
+        group, last = divmod(int((profit >= profit.max() - 1e-7).argmax()), fit.width)
+        if not profit[group, last] > 0:
+            break
+        fit.add({group: last + 1})
+    return fit
+
+
+def prune(fit: Fit, fixed: Terms) -> Fit:
+    """Drop the groups that later ones have made idle, all but the ``fixed`` terms."""
+    while len(fit.terms) > len(fixed) + 1:
+        whitener = fit.whitener()
+        coefficients, covariance = fit.loads @ whitener, whitener.T @ whitener
+        group_of = fit.columns // fit.width
+        losses = {}
+        for group in fit.terms.keys() - fixed.keys():
+            own = np.flatnonzero(group_of == group)
+            loss = coefficients[own] @ np.linalg.solve(covariance[own][:, own], coefficients[own])
+            evidence = fit.freedom * np.log1p(loss / fit.rss)
+            losses[group] = evidence - _quantiles(0.01, fit.width)[len(own)]
+        idlest = min(losses, key=losses.__getitem__)
+        if losses[idlest] > 0:
+            break
+        fit = Fit(fit.products, {b: size for b, size in fit.terms.items() if b != idlest})
+    return fit
+
+
+def penalties(candidates: Candidates, terms: Terms, ranks: np.ndarray) -> np.ndarray:
+    """The evidence that each submodel must bring, so that chance seldom picks any of its class.
+
+    More of a series already in the fit is a smaller class than a new series, and so is cheaper.
+    """
+    chosen = list(terms)
+    known = np.zeros(candidates.design.basis.sources.series[-1] + 2, bool)
+    known[candidates.series[chosen]] = known[candidates.partner[chosen]] = True
+    kind = np.where(known[candidates.series], _KNOWN, _NEW)
+    kind[len(candidates.kept) :] = _JOINT
+    return _penalties_by_class(candidates)[kind[:, None], ranks]
+
+
+def joint_penalties(candidates: Candidates) -> np.ndarray:
+    return _penalties_by_class(candidates)[_JOINT]
+
+
+def _penalties_by_class(candidates: Candidates) -> np.ndarray:
+    basis = candidates.design.basis
+    return _penalty_table(len(basis.sources), len(basis.lags), candidates.width)
+
+
+@lru_cache(maxsize=64)
+def _penalty_table(n_sources: int, n_lags: int, width: int) -> np.ndarray:
+    singles = n_sources * n_lags
+    sizes = min(3 * n_lags, singles), singles, singles * singles
+    # One column has half of its class's chances, and the wider submodels share the rest.
+    table = np.array([_quantiles(_FALSE_PICKS / size / 4, width) for size in sizes])
+    table[:, 1] = [chdtri(1, _FALSE_PICKS / size) for size in sizes]
+    return table
+
+
+@lru_cache(maxsize=256)
+def _quantiles(level: float, width: int) -> np.ndarray:
+    """Chi-square quantiles by rank. A submodel that adds no column can never pay."""
+    return np.r_[1e300, chdtri(np.arange(1, width + 1), level)]

@@ -1,0 +1,91 @@
+"""The search for pairs of lagged values that act together."""
+
+import numpy as np
+
+from causal_core.boost.fit.boosting import joint_penalties
+from causal_core.boost.fit.candidates import NO_PAIRS
+from causal_core.boost.fit.least_squares import Fit
+
+_MOST_IN_FULL = 320
+_MOST_HIDDEN = 128
+_LIKELY = 12
+_PAIRS_A_ROUND = 4
+_SLACK = 7.0
+_SPANNING = 4
+
+
+def screen_pairs(fit: Fit, residual: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """The few pairs of groups whose products of cosines best match the weighted ``residual``.
+
+    Products are taken to have unit variance, which is rough, but only nominates. ``allowed`` marks
+    the design's groups. Among many, one of each pair must be a likely one.
+    """
+    design = fit.products.candidates.design
+    factors = design.factors
+    residual = residual[: design.n_rows]
+    residual = (residual / np.sqrt(residual @ residual + 1e-300)).astype(np.float32)
+    firsts = _likely(fit, residual) if len(factors) > _MOST_IN_FULL else np.arange(len(factors))
+    weighted = (factors[firsts] * residual).reshape(-1, design.n_rows)
+    squares = (weighted @ factors.reshape(-1, design.n_rows).T).astype(float) ** 2
+    squares = squares.reshape(len(firsts), 2, len(factors), 2)
+    penalty = joint_penalties(fit.products.candidates)
+    profit = np.maximum(squares[:, 0, :, 0] - penalty[1], squares.sum(axis=(1, 3)) - penalty[4])
+    return _best_new(fit, profit, firsts, allowed)
+
+
+def screen_hidden_pairs(
+    fit: Fit, residual: np.ndarray, weights: np.ndarray, allowed: np.ndarray
+) -> np.ndarray:
+    """The same for plain products, by what the fit's first few columns leave of them.
+
+    In a smooth system the effect's own past nearly spans the very product that drives it. Little
+    of it is left, yet that little explains much, which `screen_pairs` cannot see.
+    """
+    candidates = fit.products.candidates
+    if np.count_nonzero(candidates.design.groups.lag) > _MOST_HIDDEN:
+        return NO_PAIRS
+    values, n = candidates.design.values, candidates.design.n_rows
+    orthonormal = fit.whitener()[:_SPANNING, :_SPANNING] @ candidates.read(fit.columns[:_SPANNING])
+    squares = values**2
+    whole = (squares * weights[:n]) @ squares.T
+    left = whole - sum(
+        ((values * variable[:n]) @ values.T) ** 2 for variable in orthonormal * weights
+    )
+    gains = ((values * residual[:n]) @ values.T) ** 2 / np.maximum(left, 1e-6 * whole + 1e-300)
+    profit = gains * fit.freedom / fit.rss - joint_penalties(candidates)[1]
+    return _best_new(fit, profit, np.arange(len(values)), allowed)
+
+
+def _best_new(fit: Fit, profit: np.ndarray, firsts: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """The best pairs not yet among the candidates. ``profit`` has an entry for each of ``firsts``."""
+    candidates = fit.products.candidates
+    singles = np.flatnonzero(candidates.design.groups.lag)
+    profit[~allowed[singles[firsts]]] = profit[:, ~allowed[singles]] = -np.inf
+    rows, others = np.nonzero(profit > -_SLACK)
+    seen = {tuple(pair) for pair in candidates.pairs.tolist()}
+    pairs = []
+    for i in np.argsort(-profit[rows, others], kind="stable"):
+        pair = tuple(sorted((int(singles[firsts[rows[i]]]), int(singles[others[i]]))))
+        if pair not in seen:
+            seen.add(pair)
+            pairs.append(pair)
+            if len(pairs) == _PAIRS_A_ROUND:
+                break
+    return np.array(pairs, dtype=np.int64).reshape(-1, 2)
+
+
+def _likely(fit: Fit, residual: np.ndarray) -> np.ndarray:
+    """Groups in the fit, those that nearly were, and those that move the residual's size.
+
+    A pure product leaves no trace in the mean of either factor, but does in the variance.
+    """
+    candidates = fit.products.candidates
+    factors, plain = candidates.design.factors, len(candidates.kept)
+    singles = np.flatnonzero(candidates.design.groups.lag)
+    size = np.abs(residual) - np.abs(residual).mean()
+    spread = ((factors.reshape(-1, len(size)) @ size).reshape(-1, 2) ** 2).sum(axis=1)
+    gain = np.zeros(len(candidates.design.groups.lag))
+    gain[candidates.kept] = fit.gains()[0][:plain, 1]
+    gain[candidates.kept[[group for group in fit.terms if group < plain]]] = np.inf
+    tops = np.argsort(-gain[singles], kind="stable")[: _LIKELY + min(len(fit.terms), _LIKELY)]
+    return np.union1d(tops, np.argsort(-spread, kind="stable")[:_LIKELY])

@@ -1,0 +1,102 @@
+"""A least-squares fit that grows a submodel at a time, worked on cross-products alone."""
+
+import numpy as np
+
+from causal_core.boost.basis.kernels import absorb, nested_gains
+from causal_core.boost.fit.candidates import Products
+
+Terms = dict[int, int]
+"""The chosen groups, and how many columns of each."""
+
+
+class Fit:
+    """The fit of ``terms``, and what it leaves of every candidate column.
+
+    Attributes:
+        scores: Each column times the residual.
+        grams: Each group's cross-products, less what the fit explains of them.
+    """
+
+    def __init__(self, products: Products, terms: Terms) -> None:
+        self.products = products
+        self.width = products.candidates.width
+        self.terms: Terms = {}
+        self.size = 0
+        self.scores, self.grams = products.scores.copy(), products.grams.copy()
+        self.tolerance = 1e-9 * float(products.grams[:, 0, 0].mean()) + 1e-12
+        self._projected = np.empty((0, len(self.scores)))
+        self._pivots, self._loads = np.empty(0, np.int64), np.empty(0)
+        self.add(terms)
+
+    @property
+    def columns(self) -> np.ndarray:
+        return self._pivots[: self.size]
+
+    @property
+    def projected(self) -> np.ndarray:
+        """The fit's orthonormal columns times every column."""
+        return self._projected[: self.size]
+
+    @property
+    def loads(self) -> np.ndarray:
+        return self._loads[: self.size]
+
+    @property
+    def rss(self) -> float:
+        """The residual sum of squares, kept above rounding error so that this is never fitted."""
+        total = self.products.total
+        return max(total - float(self.loads @ self.loads), 1e-10 * total, 1e-300)
+
+    @property
+    def freedom(self) -> float:
+        return max(self.products.n - self.size, 1.0)
+
+    def add(self, terms: Terms) -> None:
+        columns = np.array(
+            [
+                group * self.width + k
+                for group, size in terms.items()
+                for k in range(self.terms.get(group, 0), size)
+            ]
+        )
+        self.terms |= terms
+        if self.size + len(columns) > len(self._projected):
+            room = 2 * (self.size + len(columns)) + 16
+            projected, self._projected = self.projected, np.empty((room, len(self.scores)))
+            self._projected[: self.size] = projected
+            self._pivots, self._loads = np.resize(self._pivots, room), np.resize(self._loads, room)
+        self.size = absorb(
+            self.products.cross(columns),
+            columns,
+            self._projected,
+            self._pivots,
+            self._loads,
+            self.size,
+            self.scores,
+            self.grams,
+            self.tolerance,
+        )
+
+    def gains(self) -> tuple[np.ndarray, np.ndarray]:
+        """What each submodel would take off `rss`, and the number of columns that it would add."""
+        return submodel_gains(self.grams, self.scores.reshape(-1, self.width), self.tolerance)
+
+    def evidence(self, gains: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+        """Gains as likelihood-ratio statistics, which are chi-square where there is no effect."""
+        share = np.minimum(gains / self.rss, 1 - 1e-12)
+        return np.maximum(self.freedom - ranks / 2 - 1, 0) * -np.log1p(-share)
+
+    def whitener(self) -> np.ndarray:
+        """The matrix that turns the values of `columns` into the orthonormal columns."""
+        return np.linalg.inv(np.triu(self.projected[:, self.columns]).T)
+
+    def coefficients(self) -> np.ndarray:
+        return self.loads @ self.whitener()
+
+
+def submodel_gains(
+    grams: np.ndarray, scores: np.ndarray, tolerance: float
+) -> tuple[np.ndarray, np.ndarray]:
+    gains, ranks = np.empty(scores.shape), np.empty(scores.shape, np.int64)
+    nested_gains(grams, scores, tolerance, gains, ranks)
+    return gains, ranks

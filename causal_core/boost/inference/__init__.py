@@ -1,0 +1,1 @@
+"""From equations to links: score tests, strengths, curves and verdicts."""

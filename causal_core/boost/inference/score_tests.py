@@ -1,0 +1,220 @@
+"""The test of each cause: score tests on its submodels, given a fit that does without it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from causal_core.boost.basis.kernels import CACHED_ROWS
+from causal_core.boost.basis.sources import CHANGE
+from causal_core.boost.fit.boosting import boost
+from causal_core.boost.fit.candidates import Candidates, grams_of
+from causal_core.boost.fit.least_squares import Fit, submodel_gains
+from causal_core.boost.fit.search import Model
+
+_JOINT_WEIGHT = 0.2
+_LONG_MEMORY = 0.7
+_CLEAR = 50.0
+_BIAS_SHARE = 0.3  # of the worst case; set by simulation, on runs of 15 rows
+_ALIKE = 0.9
+_WORTH_CHECKING = 0.15
+
+
+@dataclass(frozen=True)
+class Submodels:
+    """The evidence on each cause. The first fields have an entry per group of each cause.
+
+    Attributes:
+        group: Its number among the candidates. A joint group comes once for each of its series.
+        origin: The design's group behind it: for a joint one, the cause's half.
+        weights: Each submodel's prior weight.
+        ranks: Its degrees of freedom.
+        gains: What each submodel takes off the residual sum of squares.
+        grams: The group's cross-products, and ``scores`` its products with the residual.
+        p_value: By series.
+        loss: By series, how much the residual sum of squares grows without it.
+        stand_in: By series, the one that took its place in the fit without it, or -1.
+    """
+
+    cause: np.ndarray
+    group: np.ndarray
+    origin: np.ndarray
+    weights: np.ndarray
+    ranks: np.ndarray
+    gains: np.ndarray
+    grams: np.ndarray
+    scores: np.ndarray
+    p_value: np.ndarray
+    loss: np.ndarray
+    stand_in: np.ndarray
+
+
+def weigh_causes(model: Model, variable: int, n_series: int) -> Submodels:
+    """Test every series among the candidates, other than the variable's own.
+
+    A submodel's statistic is the smaller of the classical and the heteroskedasticity-robust one, so
+    the dear robust one is needed only where the classical p-value is small.
+    """
+    full, candidates = model.fit, model.fit.products.candidates
+    effect = candidates.design.basis.variables.series[variable]
+    cause, group, origin = _groups_by_cause(candidates, effect)
+    fits, loss, stand_in = _fits_without(model, cause, n_series)
+    shape = len(group), full.width
+    grams, scores, statistics = np.empty((*shape, full.width)), np.empty(shape), np.empty(shape)
+    for fit, own in fits:
+        grams[own], scores[own] = (
+            fit.grams[group[own]],
+            fit.scores.reshape(-1, fit.width)[group[own]],
+        )
+    gains, ranks = submodel_gains(grams, scores, full.tolerance)
+    for fit, own in fits:
+        statistics[own] = fit.evidence(gains[own], ranks[own])
+    weights, caution = (
+        _prior_weights(candidates, group),
+        _persistence_factor(model, variable, origin),
+    )
+
+    def p_values() -> np.ndarray:
+        return combine(statistics / caution[:, None], ranks, weights, cause, n_series)
+
+    promising = p_values() < _WORTH_CHECKING
+    for fit, own in fits:
+        if len(at := np.flatnonzero(own & promising[cause])):
+            variance = _robust_grams(model, fit, group[at], grams[at])
+            robust = submodel_gains(
+                variance, scores[at], 1e-3 * fit.tolerance * fit.rss / fit.freedom
+            )
+            statistics[at] = np.minimum(statistics[at], robust[0])
+    return Submodels(
+        cause, group, origin, weights, ranks, gains, grams, scores, p_values(), loss, stand_in
+    )
+
+
+def _fits_without(
+    model: Model, cause: np.ndarray, n_series: int
+) -> tuple[list[tuple[Fit, np.ndarray]], np.ndarray, np.ndarray]:
+    """Each fit with the variables of `Submodels` that it judges; then ``loss`` and ``stand_in``."""
+    full, candidates = model.fit, model.fit.products.candidates
+    chosen = list(full.terms)
+    in_fit = np.intersect1d(cause, [candidates.series[chosen], candidates.partner[chosen]])
+    fits, loss, stand_in = (
+        [(full, ~np.isin(cause, in_fit))],
+        np.zeros(n_series),
+        np.full(n_series, -1),
+    )
+    for series in in_fit.tolist():
+        fit, stand_in[series] = _without(model, series)
+        loss[series] = fit.rss - full.rss
+        fits.append((fit, cause == series))
+    return fits, loss, stand_in
+
+
+def combine(
+    statistics: np.ndarray, ranks: np.ndarray, weights: np.ndarray, cause: np.ndarray, size: int
+) -> np.ndarray:
+    """Each cause's p-value over its submodels, by the Cauchy combination (Liu and Xie 2020)."""
+    variable, place = np.nonzero(weights * ranks)
+    p_values = np.clip(chdtrc(ranks[variable, place], statistics[variable, place]), 1e-300, 0.9)
+    total = np.bincount(cause[variable], weights[variable, place] / np.tan(np.pi * p_values), size)
+    return np.where(np.bincount(cause[variable], minlength=size), np.arctan2(1, total) / np.pi, 1.0)
+
+
+def _groups_by_cause(candidates: Candidates, effect: int) -> tuple[np.ndarray, ...]:
+    """The ``cause``, ``group`` and ``origin`` of `Submodels`."""
+    joints = len(candidates.kept) + np.arange(len(candidates.pairs))
+    group = np.concatenate([np.arange(len(candidates)), joints])
+    origin = np.concatenate([candidates.kept, *candidates.pairs.T])
+    cause = candidates.design.groups.series[origin]
+    wanted = (cause >= 0) & (cause != effect)
+    wanted[len(candidates) :] &= candidates.series[joints] != candidates.partner[joints]
+    return cause[wanted], group[wanted], origin[wanted]
+
+
+def _without(model: Model, cause: int) -> tuple[Fit, int]:
+    """The fit less the cause's groups, boosted again so that other series can stand in.
+
+    With it comes the near twin that took the place of a cause that was clearly needed, or -1.
+    """
+    full, candidates = model.fit, model.fit.products.candidates
+    others = ~candidates.holding(cause)
+    fit = Fit(full.products, {group: size for group, size in full.terms.items() if others[group]})
+    missed, count = full.freedom * np.log(fit.rss / full.rss) > _CLEAR, len(fit.terms)
+    added = list(boost(fit, others).terms)[count:]
+    if not (missed and added):
+        return fit, -1
+    sizes = full.products.grams[:, 0, 0]
+    cross = full.products.cross(np.array([added[0] * full.width]))[0, :: full.width]
+    alike = (cross**2 > _ALIKE * sizes * sizes[added[0]]) & ~others
+    return fit, int(candidates.series[added[0]]) if alike.any() else -1
+
+
+def _prior_weights(candidates: Candidates, group: np.ndarray) -> np.ndarray:
+    """A joint submodel shares its weight with every pair that the search might have chosen."""
+    weights = candidates.submodels[group]
+    basis = candidates.design.basis
+    joint = group >= len(candidates.kept)
+    weights[~joint] *= 1 - _JOINT_WEIGHT * basis.smooth
+    weights[joint] *= _JOINT_WEIGHT / (len(basis.sources) * len(basis.lags) ** 2)
+    return weights
+
+
+def _persistence_factor(model: Model, variable: int, origin: np.ndarray) -> np.ndarray:
+    """How much too large the statistics of some of the design's groups run, under long memory.
+
+    The effect's slope on its own past is then biased (Kendall 1954), and a cause whose level
+    happens to resemble that past picks up the bias: the spurious regression of random walks. In
+    short runs, what the contrasts leave of the bias does the same where noise is shared.
+    """
+    fit, design = model.fit, model.fit.products.candidates.design
+    basis, n = design.basis, len(design.weights)
+    memory = np.clip(basis.memory, 0, 1 - 4 / n)
+    source = design.groups.source[origin]
+    if design.contrasts:
+        innovations = design.adjusted.innovations
+        squares = np.einsum("it,it->i", innovations, innovations) + 1e-12
+        alike = (innovations @ innovations[variable]) ** 2 / (squares * squares[variable])
+        return (
+            1
+            + _BIAS_SHARE
+            * fit.products.n
+            * design.contrasts.bias**2
+            * alike[basis.sources.variable[source]]
+        )
+    if memory[variable] < _LONG_MEMORY:
+        return np.ones(len(origin))
+    own_lags = np.isin(fit.columns, np.array(list(model.own.fixed)[1:]) * fit.width)
+    own = np.clip(fit.coefficients()[own_lags].sum(), 0, memory[variable])
+    terms = max(basis.deterministic.slow, 1) + len(design.adjusted.shifts)
+    bias = (terms * (1 + own) + 2 * own) / np.sqrt(n * (1 - own**2))
+    both = own * memory[basis.sources.variable[source]] * (basis.sources.kind[source] != CHANGE)
+    resemblance = (1 + both) / (n * (1 - both))
+    return 1 + np.minimum(3 * bias * resemblance, 0.5 + 0.2 * terms)
+
+
+def _robust_grams(model: Model, fit: Fit, groups: np.ndarray, grams: np.ndarray) -> np.ndarray:
+    """The variance of the groups' scores, from each row's own squared residual (White 1980)."""
+    candidates, whitener = fit.products.candidates, fit.whitener()
+    values = candidates.read(fit.columns)
+    squares = (model.target - fit.loads @ whitener @ values) ** 2
+    steady = not candidates.design.contrasts and np.isin(model.weights, (0, 1)).all()
+    if steady and fit is not model.fit:
+        # Residuals that keep all of a real effect count it as noise. Where the variance is steady
+        # it is safe to go halfway to those of the full fit.
+        squares = (squares + (model.target - model.fitted) ** 2) / 2
+    rows = int(np.count_nonzero(model.weights))
+    free = max(rows - candidates.design.lost_rows, 1)
+    # Up from the sample to all rows, and for the residuals' lost degrees of freedom.
+    squares *= (
+        model.weights**2 * (fit.products.n / free) * (rows / free) * (fit.products.n / fit.freedom)
+    )
+    variance = np.zeros_like(grams)
+    for at in range(0, len(groups), 8):
+        columns = (groups[at : at + 8, None] * fit.width + np.arange(fit.width)).ravel()
+        slopes = fit.projected[:, columns].T @ whitener
+        for first in range(0, len(squares), CACHED_ROWS):
+            part = slice(first, first + CACHED_ROWS)
+            left = candidates.read(columns, part)
+            left -= slopes @ values[:, part]
+            variance[at : at + 8] += grams_of(left, fit.width, squares[part])
+    # A rare event may be absent from the sample of a long table, and have no variance there.
+    return variance + 1e-3 * fit.rss / fit.freedom * grams

@@ -1,0 +1,1 @@
+"""From series to stationary variables: screening, and the deterministic terms taken out."""
