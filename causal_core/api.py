@@ -8,11 +8,11 @@ import pandas as pd
 
 from causal_core.errors import InputError
 from causal_core.graph import Graph
-from causal_core.method import add_sums, choose_method, chunk_spans, with_lead
+from causal_core.method import HeldTable, choose_method
 from causal_core.settings import MethodName, PublishedOptions, Settings
 from causal_core.tables.options import TableOptions
 from causal_core.tables.prepare import prepare
-from causal_core.tables.rows import Layout, Rows, join_rows
+from causal_core.tables.rows import Layout, Rows
 
 
 def discover(
@@ -83,10 +83,11 @@ def discover(
 def analyse(layout: Layout, rows: Rows, settings: Settings) -> Graph:
     """Run a method's stages on a prepared table, in this process."""
     method = choose_method(layout, settings)
-    sample = join_rows([rows.cut(span) for span in method.sample_spans()])
-    profile = method.profile(sample)
-    chunks = chunk_spans(layout) if method.needs_sums(profile) else []
-    sums = add_sums(method.gather(profile, rows.cut(with_lead(chunk)), chunk) for chunk in chunks)
+    table = HeldTable(layout, rows)
+    profile = method.profile(sample := table.read(method.sample_spans()), table)
+    if method.held_spans(profile) != method.sample_spans():
+        sample = table.read(method.held_spans(profile))
+    sums = table.scan("Statistics", method.gather, profile) if method.needs_sums(profile) else {}
     return method.merge(profile, list(method.examine(profile, sample, sums, method.effects)))
 
 

@@ -1,29 +1,30 @@
 """The stages that every method goes through, whichever engine runs them.
 
-    check -> profile (a sample) -> gather (each chunk) -> examine (each effect) -> merge
+    check -> profile (a sample, and scans) -> gather (each chunk) -> examine (each effect) -> merge
 
 Profiles and findings are dataclasses of plain values and arrays, so that they can be stored.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 
 from causal_core.errors import InputError
 from causal_core.settings import LONGEST_LAG, Settings
 from causal_core.tables.names import match_name
-from causal_core.tables.rows import Layout, Rows, Span
+from causal_core.tables.rows import Layout, Rows, Span, join_rows
 
 if TYPE_CHECKING:
     from causal_core.graph import Graph
 
 Profile = TypeVar("Profile")
 Finding = TypeVar("Finding")
+Plan = TypeVar("Plan")
 Sums = dict[str, np.ndarray]
 
 # Every chunk is read with this many rows before it, from which its lags are built.
@@ -38,6 +39,34 @@ _CLASSES = {
     "gbc-tree": ("published.stages", "GbcTree"),
     "var": ("published.var", "Var"),
 }
+
+
+class Table(Protocol):
+    """All the rows of a prepared table, wherever they are kept."""
+
+    def read(self, spans: Sequence[Span]) -> Rows:
+        """Some stretches of it as one."""
+
+    def scan(self, label: str, measure: Callable[[Plan, Rows, Span], Sums], plan: Plan) -> Sums:
+        """Add up ``measure(plan, rows, chunk)`` over the chunks, as `Method.gather` is.
+
+        ``measure`` is a module's own function, and ``plan`` is made of plain values and arrays.
+        """
+
+
+@dataclass(frozen=True)
+class HeldTable:
+    """A `Table` in memory."""
+
+    layout: Layout
+    rows: Rows
+
+    def read(self, spans: Sequence[Span]) -> Rows:
+        return join_rows([self.rows.cut(span) for span in spans])
+
+    def scan(self, label: str, measure: Callable[[Plan, Rows, Span], Sums], plan: Plan) -> Sums:
+        chunks = chunk_spans(self.layout)
+        return add_sums(measure(plan, self.rows.cut(with_lead(each)), each) for each in chunks)
 
 
 class Method(ABC, Generic[Profile, Finding]):
@@ -80,11 +109,15 @@ class Method(ABC, Generic[Profile, Finding]):
 
     @abstractmethod
     def sample_spans(self) -> list[Span]:
-        """The rows that `profile` and `examine` hold in memory, fixed by position."""
+        """The rows that `profile` starts from, fixed by position."""
+
+    def held_spans(self, profile: Profile) -> list[Span]:
+        """The rows that `examine` holds in memory."""
+        return self.sample_spans()
 
     @abstractmethod
-    def profile(self, sample: Rows) -> Profile:
-        """Settle all that does not add up over chunks."""
+    def profile(self, sample: Rows, table: Table) -> Profile:
+        """Settle all that `gather` needs to know beforehand."""
 
     @abstractmethod
     def needs_sums(self, profile: Profile) -> bool:

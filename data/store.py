@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -54,12 +55,15 @@ def content_key(stage: str, *parts: Any) -> str:
 
 @cache
 def code_digest(*packages: str) -> str:
-    """A digest of the packages' source, so that a key changes with the code behind it."""
+    """A digest of the packages' source, so that a key changes with the code behind it.
+
+    All but the root package count with the packages inside them.
+    """
     digest = xxhash.xxh3_128()
     for package in packages:
-        for file in sorted(files(package).iterdir(), key=lambda file: file.name):
-            if file.name.endswith(".py"):
-                digest.update(file.read_bytes())
+        folder = Path(str(files(package)))
+        for file in sorted(folder.glob("**/*.py" if "." in package else "*.py")):
+            digest.update(file.read_bytes())
     return digest.hexdigest()
 
 

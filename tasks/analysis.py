@@ -10,7 +10,7 @@ from causal_core.data.errors import RunError
 from causal_core.data.lag_table import LagTable
 from causal_core.data.store import Store, code_digest, content_key
 from causal_core.errors import InputError
-from causal_core.method import Method, Sums, add_sums, choose_method
+from causal_core.method import Method, Plan, Sums, add_sums, choose_method
 from causal_core.notes import list_names
 from causal_core.settings import Settings
 from causal_core.tables.rows import Rows, Span
@@ -63,7 +63,7 @@ class Analysis:
         return self.store.need(self.profile_key, self.method.profile_type)
 
     def sample(self) -> Rows:
-        return self.lags.read(self.method.sample_spans())
+        return self.lags.read(self.method.held_spans(self.profile()))
 
     def unfinished(self) -> list[int]:
         """The effects that have no finding yet."""
@@ -76,6 +76,28 @@ class Analysis:
         return state
 
 
+@dataclass(frozen=True)
+class _TableOnEngine:
+    """The lag table, scanned by the workers. Each scan is cached by groups of chunks."""
+
+    analysis: Analysis
+    engine: Engine
+
+    def read(self, spans: Sequence[Span]) -> Rows:
+        return self.analysis.lags.read(spans)
+
+    def scan(self, label: str, measure: Callable[[Plan, Rows, Span], Sums], plan: Plan) -> Sums:
+        return self.add_up(label, partial(_measure, self.analysis.lags, measure, plan))
+
+    def add_up(self, label: str, stage: Callable[[list[Span]], Sums]) -> Sums:
+        """Chunks are grouped and added in the same order on every engine."""
+        analysis, store = self.analysis, self.analysis.store
+        groups = in_groups(analysis.lags.chunks, _MOST_CHUNKS_A_SUM)
+        keyed = {content_key("part-sums", analysis.profile_key, label, g): g for g in groups}
+        self.engine.fill(label, store, stage, keyed)
+        return add_sums(store.need(key, Sums) for key in keyed)
+
+
 def plan_analysis(lags: LagTable, settings: Settings, engine: Engine) -> Analysis:
     return Analysis(lags, settings, engine.name == "spark" and settings.method in _MLLIB_METHODS)
 
@@ -83,19 +105,16 @@ def plan_analysis(lags: LagTable, settings: Settings, engine: Engine) -> Analysi
 def profile_table(analysis: Analysis, engine: Engine) -> None:
     if not analysis.store.has(analysis.profile_key):
         with progress("Profiling"):
-            engine.run("profile", _profile, analysis)
+            engine.run("profile", _profile, analysis, engine)
 
 
 def gather_sums(analysis: Analysis, engine: Engine) -> None:
-    """Pass over the rows. Chunks are grouped and added in the same order on every engine."""
-    store = analysis.store
-    if store.has(analysis.sums_key):
+    if analysis.store.has(analysis.sums_key):
         return
-    chunks = analysis.lags.chunks if analysis.method.needs_sums(analysis.profile()) else []
-    groups = in_groups(chunks, _MOST_CHUNKS_A_SUM)
-    keyed = {content_key("part-sums", analysis.profile_key, group): group for group in groups}
-    engine.fill("Statistics", store, partial(_gather, analysis), keyed)
-    store.put(analysis.sums_key, add_sums(store.need(key, Sums) for key in keyed))
+    sums: Sums = {}
+    if analysis.method.needs_sums(analysis.profile()):
+        sums = _TableOnEngine(analysis, engine).add_up("Statistics", partial(_gather, analysis))
+    analysis.store.put(analysis.sums_key, sums)
 
 
 def run_test_lists(
@@ -151,13 +170,20 @@ def _batches(analysis: Analysis, effects: list[int], engine: Engine) -> list[lis
     return [effects[at::count] for at in range(count)]
 
 
-def _profile(analysis: Analysis) -> None:
-    analysis.store.put(analysis.profile_key, analysis.method.profile(analysis.sample()))
+def _profile(analysis: Analysis, engine: Engine) -> None:
+    table = _TableOnEngine(analysis, engine)
+    profile = analysis.method.profile(table.read(analysis.method.sample_spans()), table)
+    analysis.store.put(analysis.profile_key, profile)
 
 
 def _gather(analysis: Analysis, chunks: list[Span]) -> Sums:
-    gather = partial(analysis.method.gather, analysis.profile())
-    return add_sums(gather(analysis.lags.part(chunk), chunk) for chunk in chunks)
+    return _measure(analysis.lags, analysis.method.gather, analysis.profile(), chunks)
+
+
+def _measure(
+    lags: LagTable, measure: Callable[[Plan, Rows, Span], Sums], plan: Plan, chunks: list[Span]
+) -> Sums:
+    return add_sums(measure(plan, lags.part(chunk), chunk) for chunk in chunks)
 
 
 def _examine(analysis: Analysis, effects: list[int], examine: Examine | None = None) -> None:

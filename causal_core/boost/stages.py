@@ -26,7 +26,7 @@ from causal_core.boost.preparation.variables import plan_variables
 from causal_core.boost.profile import Profile
 from causal_core.errors import InputError
 from causal_core.graph import Graph
-from causal_core.method import Method, Sums, chunk_rows, with_lead
+from causal_core.method import Method, Sums, Table, chunk_rows, with_lead
 from causal_core.notes import list_names
 from causal_core.pair_table import forbidden_pairs
 from causal_core.settings import Settings
@@ -75,7 +75,7 @@ class Boost(Method[Profile, Finding]):
     def sample_spans(self) -> list[Span]:
         return self._spans
 
-    def profile(self, sample: Rows) -> Profile:
+    def profile(self, sample: Rows, table: Table) -> Profile:
         with one_blas_thread():
             return self._profile(sample)
 

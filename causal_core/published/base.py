@@ -5,7 +5,7 @@ from typing import TypeVar
 import numpy as np
 
 from causal_core.errors import InputError
-from causal_core.method import Method, Sums, with_lead
+from causal_core.method import Method, Sums, Table, with_lead
 from causal_core.notes import list_names
 from causal_core.published.autoregression import Autoregression, Equation
 from causal_core.published.lagged import (
@@ -73,7 +73,7 @@ class LaggedMethod(Method[Design, AnyFinding]):
         starts = [n_rows * part // _SAMPLE_STRETCHES for part in range(_SAMPLE_STRETCHES)]
         return [Span(start, start + size // _SAMPLE_STRETCHES) for start in starts]
 
-    def profile(self, sample: Rows) -> Design:
+    def profile(self, sample: Rows, table: Table) -> Design:
         return plan_design(self.layout.columns, self.series, sample, self.lag)
 
     def needs_sums(self, profile: Design) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from causal_core.graph import Graph
-from causal_core.method import Sums
+from causal_core.method import Sums, Table
 from causal_core.notes import Note
 from causal_core.published.autoregression import ROUNDING, Autoregression, invert
 from causal_core.published.base import LaggedMethod
@@ -32,8 +32,8 @@ class Var(LaggedMethod[Finding]):
     def __init__(self, layout: Layout, settings: Settings) -> None:
         super().__init__(layout, settings, auto_lag=1)
 
-    def profile(self, sample: Rows) -> Design:
-        design = super().profile(sample)
+    def profile(self, sample: Rows, table: Table) -> Design:
+        design = super().profile(sample, table)
         if self.settings.max_lag != "auto":
             return design
         with one_blas_thread():

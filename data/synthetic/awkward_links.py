@@ -61,7 +61,10 @@ def feedback(rng: Rng, rows: int) -> Case:
     values, errors = plain(rng, rows, links=()), rng.standard_normal((rows, 2))
     for row in range(1, rows):
         heater, temperature = values[row - 1, :2]
-        values[row, :2] = errors[row] * (0.2, 1) + (-1.5 * temperature, 0.9 * temperature + 0.3 * heater)
+        values[row, :2] = errors[row] * (0.2, 1) + (
+            -1.5 * temperature,
+            0.9 * temperature + 0.3 * heater,
+        )
     return Case(values, ((0, 1), (1, 0)))
 
 

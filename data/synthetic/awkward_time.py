@@ -62,7 +62,9 @@ def summers(rng: Rng, rows: int) -> Case:
 def sine_and_hinge(rng: Rng, rows: int) -> Case:
     """Daily temperature, and heating that starts below a threshold."""
     values = plain(rng, rows, links=())
-    values[:, 0] = 2 * values[:, 0] + 10 * np.sin(2 * np.pi * (np.arange(rows) / 365.25 + rng.random()))
+    values[:, 0] = 2 * values[:, 0] + 10 * np.sin(
+        2 * np.pi * (np.arange(rows) / 365.25 + rng.random())
+    )
     values[1:, 1] += np.maximum(3 - values[:-1, 0], 0)
     return Case(values, times=pd.date_range("2020-01-01", periods=rows))
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from causal_core.method import choose_method
+from causal_core.method import HeldTable, choose_method
 from causal_core.settings import Settings
 from causal_core.tables.options import TableOptions
 from causal_core.tables.prepare import prepare
@@ -37,4 +37,4 @@ def profiled(frame, series=None, **settings):
     layout, rows = prepare(frame, TableOptions(series=series))
     method = choose_method(layout, Settings(**{"max_lag": 3, **settings}))
     sample = join_rows([rows.cut(span) for span in method.sample_spans()])
-    return method, rows, sample, method.profile(sample)
+    return method, rows, sample, method.profile(sample, HeldTable(layout, rows))

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from causal_core.boost.fit.least_squares import submodel_gains
-from causal_core.boost.basis.kernels import absorb, group_grams, dot_columns
-from causal_core.boost.preparation.level_shifts import _best_step
-from causal_core.boost.preparation.autoregression import fill_from_past
-from causal_core.boost.basis.within_runs import RunContrasts
+from causal_core.boost.basis.kernels import absorb, dot_columns, group_grams
 from causal_core.boost.basis.sources import _expand, _plan_number
+from causal_core.boost.basis.within_runs import RunContrasts
+from causal_core.boost.fit.least_squares import submodel_gains
 from causal_core.boost.fit.weights import recent_level
+from causal_core.boost.preparation.autoregression import fill_from_past
+from causal_core.boost.preparation.level_shifts import _best_step
 
 quick = settings(derandomize=True, deadline=None, max_examples=30)
 seeds = st.integers(0, 10_000)
