@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import networkx
     from matplotlib.axes import Axes
 
+    from causal_core.boost.model import FittedModel
+
 Location: TypeAlias = str | os.PathLike[str]
 Truth: TypeAlias = Location | pd.DataFrame | Iterable[tuple[Hashable, Hashable]]
 
@@ -32,6 +34,7 @@ TEST_COLUMNS = (
     "score",
     "verdict",
     "reason",
+    "partner",
 )
 LAG_PROFILE_COLUMNS = ("cause", "effect", "lag", "strength")
 CURVE_COLUMNS = ("cause", "effect", "x", "level", "response", "change")
@@ -61,6 +64,7 @@ class Graph:
             cause's change from the step before.
         same_time: Links within one time step, with `SAME_TIME_COLUMNS`; None unless asked for.
         stages: The error after each stage of each test list; only from the published methods.
+        model: The fitted equations; None from the published methods and in results of format 1.
     """
 
     tests: pd.DataFrame
@@ -74,6 +78,7 @@ class Graph:
     curves: pd.DataFrame = field(default_factory=lambda: _empty(CURVE_COLUMNS))
     same_time: pd.DataFrame | None = None
     stages: pd.DataFrame | None = None
+    model: "FittedModel | None" = None
 
     @property
     def edges(self) -> pd.DataFrame:

@@ -19,10 +19,12 @@ def build_tests(
 
     ``columns`` holds each of `TEST_COLUMNS` but ``cause``, ``effect`` and ``lag_time``, as an
     array with a line per effect and a place per series. A series' own place is ignored.
+    ``partner`` holds positions, or -1, and may be left out.
     """
     names = pd.array(layout.names, dtype="str")
     line, cause = np.nonzero(np.arange(len(names)) != np.asarray(effects)[:, None])
     table = {key: values[line, cause] for key, values in columns.items()}
+    partner = table.get("partner", np.full(len(line), -1))
     spans = [
         layout.step.describe(lag) if layout.step and lag else ""
         for lag in range(table["lag"].max() + 1)
@@ -30,6 +32,7 @@ def build_tests(
     table |= {
         "cause": names.take(cause),
         "effect": names.take(np.asarray(effects)[line]),
+        "partner": pd.array([*layout.names, ""], dtype="str").take(partner),
         "lag_time": pd.array(spans, dtype="str").take(table["lag"]),
     }
     return pd.DataFrame({key: table[key] for key in TEST_COLUMNS}, copy=False)

@@ -30,6 +30,8 @@ class PublishedOptions:
 class Settings:
     """What to test and how. ``forbidden`` holds (cause, effect) pairs known not to be links.
 
+    Without ``detrend``, trends, seasons and level shifts are left in.
+
     Stored results are read back through these checks, so a later release may only loosen them.
     """
 
@@ -40,6 +42,7 @@ class Settings:
     forbidden: tuple[tuple[str, str], ...] = ()
     same_time: bool = False
     published: PublishedOptions = PublishedOptions()
+    detrend: bool = True
 
     def __post_init__(self) -> None:
         if self.method not in get_args(MethodName):

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from causal_core.boost.inference.curves import response_curves, signs
-from causal_core.boost.inference.finding import JOINT, Finding
+from causal_core.boost.inference.finding import Finding
 from causal_core.boost.inference.same_time import find_same_time, standardise
 from causal_core.boost.inference.verdicts import WEAK_REASONS, Evidence, judge, rank
+from causal_core.boost.model import fitted_model
 from causal_core.boost.notes import data_notes, fast_effect_notes, power_notes, twin_notes
 from causal_core.boost.profile import Profile
 from causal_core.correction import false_discovery_rates
@@ -16,6 +17,7 @@ from causal_core.pair_table import FORBIDDEN, build_lag_profiles, build_tests, f
 from causal_core.settings import Settings
 from causal_core.tables.rows import Layout
 
+UNEVEN = "looks strong, but rests on a few rows whose noise is large"
 _SIGNS = np.array(["mixed", "+", "-"], dtype=object)
 _SHAPES = np.array(["linear", "nonlinear", "joint"], dtype=object)
 _VERDICTS = np.array(["edge", "weak", "none", "untestable"], dtype=object)
@@ -35,6 +37,10 @@ def merge_findings(
     significant = np.argwhere(columns["q_value"] <= settings.alpha).tolist()
     links = [(cause, effects[variable], findings[variable]) for variable, cause in significant]
     n_tests, n_edges = np.isfinite(columns["p_value"]).sum(), (columns["verdict"] == "edge").sum()
+    uneven = [
+        (layout.names[c], layout.names[effects[e]])
+        for e, c in np.argwhere(columns["reason"] == UNEVEN)
+    ]
     return Graph(
         tests=build_tests(layout, effects, columns),
         names=layout.names,
@@ -45,7 +51,7 @@ def merge_findings(
         notes=(
             *layout.notes,
             *data_notes(layout, profile, examined),
-            *power_notes(n_rows, int(n_tests), settings.alpha, int(n_edges)),
+            *power_notes(n_rows, int(n_tests), settings.alpha, int(n_edges), uneven),
             *twin_notes(layout.names, _twins(effects, findings, columns["verdict"])),
             *_fast_effects(layout, settings, profile, examined, n_rows),
         ),
@@ -56,6 +62,7 @@ def merge_findings(
             layout, basis, [(e, found.source[c], found.coefficients[c]) for c, e, found in links]
         ),
         same_time=_same_time(layout, settings, profile, examined) if settings.same_time else None,
+        model=fitted_model(layout, profile, examined.values()),
     )
 
 
@@ -63,13 +70,30 @@ def _test_columns(
     layout: Layout, settings: Settings, effects: list[int], profile: Profile, found: list[Finding]
 ) -> dict[str, np.ndarray]:
     """The columns of `Graph.tests`, with the shape (effects, causes)."""
-    p_value, strength, alone, lag, shape, source, coefficients = (
-        np.array([getattr(finding, field) for finding in found])
-        for field in ("p_value", "strength", "alone", "lag", "shape", "source", "coefficients")
-    )
+
+    def stacked(name: str) -> np.ndarray:
+        return np.array([getattr(finding, name) for finding in found])
+
+    p_value, strength, shape = stacked("p_value"), stacked("strength"), stacked("shape")
     q_value, n_rows = false_discovery_rates(p_value), max(finding.n_rows for finding in found)
     tested, significant = ~np.isnan(p_value), q_value <= settings.alpha
-    evidence = Evidence(effects, strength, alone, p_value, q_value, n_rows, profile.within_step)
+    sign = np.zeros(p_value.shape, np.int8)
+    ordered = np.array([len(layout.columns[effect].levels) <= 2 for effect in effects])
+    signed = tested & stacked("signed") & ordered[:, None]
+    sign[signed] = signs(
+        profile.basis.sources, stacked("source")[signed], stacked("coefficients")[signed]
+    )
+    evidence = Evidence(
+        effects,
+        strength,
+        stacked("alone"),
+        p_value,
+        q_value,
+        n_rows,
+        profile.within_step,
+        stacked("free"),
+        sign,
+    )
     weakness, forbidden = (
         judge(evidence, settings.alpha),
         forbidden_pairs(layout, effects, settings),
@@ -79,13 +103,10 @@ def _test_columns(
     )
     reason = _why_untested(layout, effects, profile, found)
     reason[forbidden] = FORBIDDEN
+    reason[tested & (stacked("classical") * tested.sum() <= settings.alpha)] = UNEVEN
     reason[significant] = np.array(WEAK_REASONS, dtype=object)[weakness[significant]]
-    sign = np.zeros(p_value.shape, np.int8)
-    ordered = np.array([len(layout.columns[effect].levels) <= 2 for effect in effects])
-    signed = tested & (shape != JOINT) & ordered[:, None]
-    sign[signed] = signs(profile.basis.sources, source[signed], coefficients[signed])
     return {
-        "lag": lag.astype(np.int64),
+        "lag": stacked("lag").astype(np.int64),
         "strength": strength,
         "sign": np.where(tested, _SIGNS[sign], ""),
         "shape": np.where(tested, _SHAPES[shape], ""),
@@ -94,6 +115,7 @@ def _test_columns(
         "score": rank(evidence),
         "verdict": _VERDICTS[verdict],
         "reason": reason,
+        "partner": stacked("partner"),
     }
 
 
@@ -124,9 +146,9 @@ def _twins(
 
 
 def _residuals(examined: dict[int, Finding]) -> tuple[list[int], np.ndarray]:
-    """The series that have residuals, and those, stacked."""
-    kept = [series for series, finding in examined.items() if len(finding.residual)]
-    return kept, np.array([examined[i].residual for i in kept]) if kept else np.empty((0, 0))
+    """The series that are one variable with residuals, and those, stacked."""
+    kept = [series for series, finding in examined.items() if len(finding.residuals) == 1]
+    return kept, np.array([examined[i].residuals[0] for i in kept]) if kept else np.empty((0, 0))
 
 
 def _fast_effects(

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import ndtri
 
-from causal_core.boost.basis.lags import MOST_FAR_LAGS, NEAR_LAGS
+from causal_core.boost.basis.lags import MOST_FAR_LAGS
 from causal_core.boost.basis.sources import CHANGE
 from causal_core.boost.inference.finding import Finding
-from causal_core.boost.preparation.deterministic import has_long_runs
+from causal_core.boost.preparation.notes import deterministic_notes
 from causal_core.boost.preparation.variables import MOST_LEVELS
 from causal_core.boost.profile import Profile
 from causal_core.notes import Note, list_names
@@ -37,7 +37,7 @@ def data_notes(layout: Layout, profile: Profile, findings: dict[int, Finding]) -
             f"Lags up to {basis.searched}{span} were searched, and {lags} chosen: the maximum "
             f"lag is {max(basis.lags)}.",
         )
-        if len(basis.lags) >= NEAR_LAGS + MOST_FAR_LAGS:
+        if len(basis.lags) >= basis.near + MOST_FAR_LAGS:
             text = "More lags matter than can be chosen, and one left out may make false links"
             yield Note(
                 "lag limit", f"{text}; give a maximum lag to test them all.", level="warning"
@@ -57,23 +57,40 @@ def data_notes(layout: Layout, profile: Profile, findings: dict[int, Finding]) -
         yield Note("categories", text, many)
     variables, sources = basis.variables, basis.sources
     spans = np.array([column.high - column.low for column in layout.columns])[variables.series]
-    pulled = np.isnan(variables.level) & (variables.high - variables.low < spans)
+    pulled = np.isnan(variables.level) & ~variables.meter & (variables.high - variables.low < spans)
     if wild := tuple(names[i] for i in variables.series[pulled]):
         text = f"Values far beyond all the others were pulled in, in {list_names(wild)}."
         yield Note("outliers", text, wild)
     if walks := tuple(names[i] for i in sources.series[sources.kind == CHANGE]):
         text = f"Changes were tested as well as levels for {list_names(walks)}, which wander"
         yield Note("random walks", f"{text}{'s' * (len(walks) == 1)} like a random walk.", walks)
-    yield from _deterministic_notes(layout, profile)
+    if meters := tuple(names[i] for i in variables.series[variables.meter]):
+        text = f"Running totals were analysed by their increase in each step, without their resets"
+        yield Note("meters", f"{text}: {list_names(meters)}.", meters)
+    if stuck := tuple(names[i] for i in profile.stuck):
+        text = (
+            f"Long stretches of one repeated value were taken as missing, in {list_names(stuck)}."
+        )
+        yield Note("stuck", text, stuck, "warning")
+    shifts = {(*at, series) for series, found in findings.items() for at in found.shifts.tolist()}
+    yield from deterministic_notes(layout, basis.preparation, shifts)
 
 
-def power_notes(n_rows: int, n_tests: int, alpha: float, n_edges: int) -> Iterator[Note]:
-    """Say how strong a lone link must be to be found four times in five."""
+def power_notes(
+    n_rows: int, n_tests: int, alpha: float, n_edges: int, uneven: list[tuple[str, str]]
+) -> Iterator[Note]:
+    """Say how strong a lone link must be to be found four times in five.
+
+    ``uneven`` holds the pairs that would have been found, had their noise been steady.
+    """
     if not n_tests:
         return
     needed = (0.84 - ndtri(alpha / n_tests / 12)) ** 2
     reach = 1 - np.exp(-needed / max(n_rows, 1))
     size = f"a link must explain about {100 * reach:.2g}% of an effect to be found reliably"
+    if uneven:
+        pairs = list_names([f"{cause} -> {effect}" for cause, effect in uneven], 4)
+        size += f" (more where it rests on a few noisy rows, as with {pairs})"
     if reach > _HARD_TO_FIND:
         text = f"The rows are too few to find most links: with {n_rows:,} usable rows, {size}."
         yield Note("power", f"{text} No edge does not mean no effect.", level="warning")
@@ -112,45 +129,3 @@ def fast_effect_notes(
             group,
             "warning",
         )
-
-
-def _deterministic_notes(layout: Layout, profile: Profile) -> Iterator[Note]:
-    deterministic = profile.basis.deterministic
-    segment = "each run" if layout.n_runs > 1 else "each segment of rows"
-    if deterministic.slow > 1:
-        within = f" within {segment}" * (layout.n_runs > 1 or bool(profile.shortlists))
-        shape = "straight" if deterministic.slow == 2 else "curved"
-        yield Note("trends", f"A {shape} trend was taken out of every series{within}.")
-    elif deterministic.slow and (layout.n_runs > 1 or profile.shortlists):
-        yield Note("levels", f"Levels differ, so the level of {segment} was taken out.")
-    if profile.shortlists and has_long_runs(layout):
-        text = (
-            "The runs are too long to compare in full. Smooth trends and seasons were allowed for, "
-            "but events that strike all runs at the same times could make false links."
-        )
-        yield Note("long runs", text, level="warning")
-    if deterministic.shared:
-        yield Note("trends", "The course that the runs share over time was taken out.")
-    if deterministic.frequencies:
-        step = layout.step
-        periods = sorted((1 / frequency for frequency in deterministic.frequencies), reverse=True)
-        sizes = list_names(
-            [_rounded(period * (step.count if step else 1)) for period in periods], 6
-        )
-        unit = f"{step.unit}s" if step else "rows"
-        yield Note("seasons", f"Seasons of {sizes} {unit} were taken out of every series.")
-    if deterministic.period:
-        yield Note(
-            "seasons", f"A pattern that repeats every {deterministic.period} rows was taken out."
-        )
-    if np.isfinite(profile.basis.shocks.common):
-        text = "Passing shocks strike the series together; the few rows after each were left out."
-        yield Note("shocks", text)
-    if profile.shifts:
-        rows = list_names([f"{step + 1:,}" for step in profile.shifts], 6)
-        where = "" if profile.shortlists else f", at row {rows} in time order"
-        yield Note("level shifts", f"Level shifts were taken out of every series{where}.")
-
-
-def _rounded(number: float) -> str:
-    return f"{number:.3g}" if number < 100 else f"{number:,.0f}"

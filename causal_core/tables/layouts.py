@@ -8,11 +8,11 @@ import numpy as np
 
 from causal_core.notes import Note, list_names
 from causal_core.tables.arrangement import Arrangement
-from causal_core.tables.cadence import show_time
+from causal_core.tables.cadence import SECONDS_IN, show_time
 from causal_core.tables.labels import sorted_levels
 from causal_core.tables.pieces import Changes, Scan
 from causal_core.tables.plan import MOST_LEVELS, Plan, too_many_levels
-from causal_core.tables.rows import Column, Layout
+from causal_core.tables.rows import MANY_RUNS, Column, Layout, TimeAxis
 from causal_core.tables.tails import Tails, find_sentinels, merge_tails
 
 # With more gaps than this share of the rows, few rows keep all their lags.
@@ -52,7 +52,30 @@ def make_layout(plan: Plan, scans: Sequence[Scan], placed: Arrangement) -> Layou
         *_value_notes(plan, changes),
         *_sentinel_notes(plan, tails),
     )
-    return Layout(columns, placed.n_rows, int(placed.run[-1]) + 1, placed.cadence.step, notes)
+    axis = _time_axis(placed) if plan.roles.time else None
+    n_runs = int(placed.run[-1]) + 1
+    return Layout(
+        columns, placed.n_rows, n_runs, placed.cadence.step, notes, axis, _run_starts(placed)
+    )
+
+
+def _time_axis(placed: Arrangement) -> TimeAxis:
+    start, cadence = placed.period[0], placed.cadence
+    if not isinstance(start, np.datetime64):
+        return TimeAxis(start.item(), float(cadence.size))
+    if cadence.days is not None and cadence.ticks is not None:
+        days, ticks = cadence.days.astype(np.int64).tolist(), cadence.ticks.tolist()
+        return TimeAxis(str(start), cadence.size, 0, tuple(days), tuple(ticks))
+    months = cadence.size / SECONDS_IN["month"]
+    whole = round(months) * (abs(months - round(months)) < 1e-6)
+    return TimeAxis(str(start), float(cadence.size), whole)
+
+
+def _run_starts(placed: Arrangement) -> tuple[int, ...]:
+    starts = placed.tick[np.r_[True, np.diff(placed.run) > 0]]
+    times = (placed.tick + placed.count).max()
+    apart = len(starts) >= MANY_RUNS and placed.n_rows + placed.lost_steps < MANY_RUNS * times
+    return tuple(starts.tolist()) if apart and starts.any() else ()
 
 
 def _count(number: int, thing: str) -> str:

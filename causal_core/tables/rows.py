@@ -8,16 +8,23 @@ import numpy as np
 
 from causal_core.notes import Note
 
+# From this many runs, a panel can show a course that they share.
+MANY_RUNS = 6
+
 
 @dataclass(frozen=True)
 class Column:
-    """One series over the whole table. A categorical one holds positions in ``levels``."""
+    """One series over the whole table. A categorical one holds positions in ``levels``.
+
+    If ``logged``, its values are the natural logarithms of the user's.
+    """
 
     name: str
     low: float
     high: float
     missing: int = 0
     levels: tuple[str, ...] = ()
+    logged: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,14 +41,52 @@ class TimeStep:
 
 
 @dataclass(frozen=True)
+class TimeAxis:
+    """The time of each tick: ``start``, a number or an ISO date, and then steps of ``size``.
+
+    Between dates a step is ``size`` seconds, or else whole ``months``. On a calendar of working
+    days, ``days`` (counted from 1970) are those that have rows, and ``ticks`` are theirs.
+    """
+
+    start: str | float
+    size: float
+    months: int = 0
+    days: tuple[int, ...] = ()
+    ticks: tuple[int, ...] = ()
+
+    def at(self, tick: int) -> np.generic:
+        if not isinstance(self.start, str):
+            return np.float64(self.start + tick * self.size)
+        if self.days:
+            known = max(int(np.searchsorted(self.ticks, tick, "right")) - 1, 0)
+            day = np.datetime64(self.days[known], "D")
+            return (
+                np.busday_offset(day, tick - self.ticks[known], "backward")
+                if tick != self.ticks[known]
+                else day
+            )
+        start = np.datetime64(self.start, "us")
+        if self.months:
+            month = start.astype("datetime64[M]")
+            return month + tick * self.months + (start - month)
+        return start + np.timedelta64(round(tick * self.size * 1e6), "us")
+
+
+@dataclass(frozen=True)
 class Layout:
-    """What is known of a prepared table without holding its rows."""
+    """What is known of a prepared table without holding its rows.
+
+    ``axis`` gives the ticks their times, if there is a time column. ``run_starts`` holds each run's
+    first tick, where many runs follow one another in time; it is empty if they share their times.
+    """
 
     columns: tuple[Column, ...]
     n_rows: int
     n_runs: int = 1
     step: TimeStep | None = None
     notes: tuple[Note, ...] = ()
+    axis: TimeAxis | None = None
+    run_starts: tuple[int, ...] = ()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -65,19 +110,22 @@ class Rows:
 
     ``values`` is float64 with one C-contiguous line per series, and NaN where missing. ``tick``
     (int64) counts time steps from the table's earliest time, so it jumps at a gap. ``run``
-    (int64) numbers the runs of a panel.
+    (int64) numbers the runs of a panel. ``weight``, if given, is how many times each row counts as
+    an effect; causes reach back past it.
     """
 
     values: np.ndarray
     tick: np.ndarray
     run: np.ndarray
+    weight: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.tick)
 
     def cut(self, span: Span) -> "Rows":
         part = slice(*span)
-        return Rows(self.values[:, part], self.tick[part], self.run[part])
+        weight = None if self.weight is None else self.weight[part]
+        return Rows(self.values[:, part], self.tick[part], self.run[part], weight)
 
     def has_history(self, lag: int) -> np.ndarray:
         """Which rows follow ``lag`` unbroken steps of their own run: no lag crosses a gap."""
@@ -93,8 +141,10 @@ def join_rows(parts: Sequence[Rows]) -> Rows:
     """Stretches of one table, in order, as one. What lies between them reads as a gap."""
     if len(parts) == 1:
         return parts[0]
+    weights = [part.weight for part in parts if part.weight is not None]
     return Rows(
         np.concatenate([part.values for part in parts], axis=1),
         np.concatenate([part.tick for part in parts]),
         np.concatenate([part.run for part in parts]),
+        np.concatenate(weights) if weights else None,
     )

@@ -1,144 +1,153 @@
-"""Rows as learners' columns. Lags are shifted submodels of one array of features."""
+"""Rows as learners' columns. Lags are shifted views of one array of features."""
 
 from copy import copy
 from functools import cached_property
 
 import numpy as np
 
-from causal_core.boost.basis.groups import JOINT_FACTORS, Groups
+from causal_core.boost.basis.groups import Groups, Terms
 from causal_core.boost.basis.kernels import copy_columns, group_grams
 from causal_core.boost.basis.plan import Basis
-from causal_core.boost.basis.sources import LEVELS
-from causal_core.boost.basis.within_runs import LONGEST_RUN, RunContrasts
-from causal_core.boost.fit.weights import recent_level
 from causal_core.boost.preparation.adjusted import Adjusted
+from causal_core.boost.preparation.autoregression import stack_lags
 from causal_core.boost.preparation.shocks import AFTERMATH
+from causal_core.boost.preparation.within_runs import LONGEST_RUN, WithinRuns
+
+# No one shock counts for more than this many usual innovations in a forecast of the noise.
+LARGEST_SIZE = 8.0
+_AT_ONCE = 32
 
 
 class Design:
     """The columns of every group over some rows, shared by all effects.
 
-    A column has a place for each row after the first ``reach``, and then one for each contrast of
-    a short run. Rows that cannot be used have weight 0.
+    A column has a place for each row after the first ``reach``.
+
+    Attributes:
+        counts: How many times each row counts: 0 if it cannot be used, else 1 or the rows' weight.
+        within: The transformation of a panel's short runs, which every column has had.
+        unbiased: Whether the targets make up for the bias of that.
     """
 
-    def __init__(self, basis: Basis, groups: Groups, adjusted: Adjusted) -> None:
+    def __init__(self, basis: Basis, groups: Groups, adjusted: Adjusted, lead: int = 0) -> None:
+        """The first ``lead`` rows serve only as the past of the others."""
         self.basis, self.groups, self.adjusted = basis, groups, adjusted
         self.reach = reach = max(basis.lags)
         rows = adjusted.rows
         self.n_rows = len(rows) - reach
-        features = np.empty((1 + basis.sources.width.sum(), len(rows)))
-        features[0] = 1.0
-        basis.sources.expand(adjusted, features[1:])
-        self._features = features.ravel()
-        self._starts = np.where(
-            groups.feature < 0, -1, groups.feature * len(rows) + reach - groups.shift
-        )
+        self.features, self.curves_fit = basis.sources.features(adjusted)
+        self._starts = self.start_of(groups.feature, groups.delay)
         usable = rows.has_history(reach)
-        for step in adjusted.shifts:
-            usable[step - 1 : step + AFTERMATH + 1] = False
-        usable = usable[reach:] & ~self._after(basis.shocks.strike_all(adjusted))
-        self._use_rows(usable)
+        usable[:lead] = False
+        for start in adjusted.terms.shifts.starts(rows):
+            usable[max(start - 1, 0) : start + AFTERMATH + 1] = False
+        usable = usable[reach:] & ~self._after(basis.preparation.shocks.strike_all(adjusted))
+        self._use_rows(usable * (1.0 if rows.weight is None else rows.weight[reach:]))
+        self._targets, self.unbiased = adjusted.values[:, reach:], False
+        if self.within:
+            columns = stack_lags(adjusted.values, np.arange(reach, len(rows)), basis.lags)
+            if corrected := self.within.unbias(columns, basis.lags):
+                fit, slopes = corrected
+                self._targets, self.unbiased = fit.residuals(columns, fit.slopes - slopes), True
 
-    def _use_rows(self, usable: np.ndarray) -> None:
-        self.contrasts = self._plan_contrasts(usable)
-        self.flat, self.starts, self.weights = self._features, self._starts, usable.astype(float)
-        if self.contrasts:
+    def _use_rows(self, counts: np.ndarray) -> None:
+        self.counts, self.within = counts, self._plan_within(counts > 0)
+        self.flat, self.starts = self.features.ravel(), self._starts
+        if self.within:
             distinct, place = np.unique(self._starts, return_inverse=True)
-            columns = np.empty((len(distinct), self.contrasts.size))
-            for at in range(0, len(distinct), 32):
-                columns[at : at + 32] = self.contrasts.apply(self._plain(distinct[at : at + 32]))
-            self.flat, self.weights = columns.ravel(), self.contrasts.weights
-            self.starts = np.where(self._starts < 0, -1, place * self.contrasts.size)
+            columns = np.empty((len(distinct), self.n_rows))
+            for at in range(0, len(distinct), _AT_ONCE):
+                part = slice(at, at + _AT_ONCE)
+                columns[part] = self.within.apply(self._plain(distinct[part]))
+            self.flat = columns.ravel()
+            self.starts = np.where(self._starts < 0, -1, place * self.n_rows)
 
-    def on_rows(self, weights: np.ndarray) -> tuple["Design", np.ndarray]:
-        """The design and weights for an effect that uses these rows.
+    def on_rows(self, counts: np.ndarray) -> "Design":
+        """The design for an effect that uses these rows.
 
-        Short runs are rewritten anew, or filled values would reach the other rows of their run.
+        Short runs are transformed anew, or filled values would reach the other rows of their run.
         """
-        if not self.contrasts or weights is self.weights or not self.adjusted.missing.any():
-            return self, weights
+        if not self.within or counts is self.counts or not self.adjusted.missing.any():
+            return self
         design = copy(self)
         vars(design).pop("grams", None)
-        design._use_rows(weights[: self.n_rows] > 0)
-        return design, design.weights
+        design._use_rows(counts)
+        return design
 
     def share(self) -> "Design":
         """Work out now what every effect needs, so that threads do not each do so."""
         _ = self.grams, self.factors if self.basis.smooth else None
         return self
 
-    @property
-    def lost_rows(self) -> int:
-        """The degrees of freedom that the deterministic has taken."""
-        return self.adjusted.spent + (self.contrasts.count if self.contrasts else 0)
+    def lost_rows(self, variable: int) -> float:
+        """The degrees of freedom that a variable's deterministic terms have taken."""
+        course, weight = self.basis.preparation.course, self.adjusted.rows.weight
+        lost = self._n_terms[variable] + (course.share * self.n_rows if course else 0)
+        return float(lost * (1 if weight is None else weight.mean()))
+
+    @cached_property
+    def _n_terms(self) -> np.ndarray:
+        return self.adjusted.fit.n_terms
 
     @cached_property
     def grams(self) -> np.ndarray:
         """Each group's cross-products with itself, over all usable rows."""
-        return self.weighted_grams(self.starts, self.weights)
+        return self.weighted_grams(self.starts, self.counts)
 
     def weighted_grams(self, starts: np.ndarray, weights: np.ndarray) -> np.ndarray:
         grams = np.zeros((len(starts), self.groups.width, self.groups.width))
         group_grams(self.flat, starts, weights, grams)
         return grams
 
-    def targets(self, variables: np.ndarray) -> np.ndarray:
-        """The present values of some variables."""
-        return self._rewrite(self.adjusted.values[variables, self.reach :])
+    def target(self, variable: int) -> np.ndarray:
+        return self._transform(self._targets[variable][None])[0]
 
-    def weights_for(self, variable: int, needed: np.ndarray) -> np.ndarray:
+    def counts_for(self, variable: int, needed: np.ndarray) -> np.ndarray:
         """The usable rows in which the variable is known and has had no shock just before.
 
         Rows with a filled value in one of the ``needed`` groups go too, as a filled condition lets
         an indirect cause through.
         """
-        missing = self.adjusted.missing
-        shocks = np.abs(self.adjusted.innovations[variable]) > self.basis.shocks.own[variable]
-        dropped = missing[variable, self.reach :] | self._after(shocks)
+        adjusted, limit = self.adjusted, self.basis.preparation.shocks.own[variable]
+        shocks = np.abs(adjusted.innovations[variable]) > limit
+        dropped = adjusted.missing[variable, self.reach :] | self._after(shocks)
         for group in needed:
-            filled = missing[self.basis.sources.variable[self.groups.source[group]]]
-            lag = self.groups.shift[group, 0]
-            dropped |= filled[self.reach - lag : -lag]
-        if not dropped.any():
-            return self.weights
-        weights = self.weights.copy()
-        weights[: self.n_rows][dropped] = 0.0
-        return weights
+            dropped |= self.filled(group)
+        return self.counts * ~dropped if dropped.any() else self.counts
+
+    def filled(self, group: int) -> np.ndarray:
+        """The rows in which a group's first column holds a filled value."""
+        variable = self.basis.sources.variable[self.groups.source[group]]
+        lag = self.groups.delay[group, 0]
+        return self.adjusted.missing[variable, self.reach - lag : -lag]
+
+    def read(self, terms: Terms) -> np.ndarray:
+        """The columns of any terms, stacked."""
+        columns = self._plain(self.start_of(terms[:, 0], terms[:, 1]))
+        if len(joint := np.flatnonzero(terms[:, 2])):
+            columns[joint] *= self._plain(self.start_of(terms[joint, 2], terms[joint, 3]))
+        return self._transform(columns)
 
     @cached_property
     def factors(self) -> np.ndarray:
         """The first two cosines of each single-lag group, shaped (groups, 2, rows), in float32."""
         singles = np.flatnonzero(self.groups.lag)
-        factors = np.empty((len(singles), 2, self.n_rows), np.float32)
-        for at in range(0, len(singles), 16):
-            starts = self._factor_starts(singles[at : at + 16])[:, :2]
-            factors[at : at + 16] = self._plain(starts.ravel()).reshape(-1, 2, self.n_rows)
-        return factors
+        starts = self.start_of(self.groups.factors[singles, :2], self.groups.lag[singles, None])
+        factors = np.empty((starts.size, self.n_rows), np.float32)
+        for at in range(0, starts.size, _AT_ONCE):
+            factors[at : at + _AT_ONCE] = self._plain(starts.ravel()[at : at + _AT_ONCE])
+        return factors.reshape(-1, 2, self.n_rows)
 
     @cached_property
     def values(self) -> np.ndarray:
         """The first column of each single-lag group, stacked."""
         return self._plain(self._starts[self.groups.lag > 0, 0])
 
-    def joint_columns(self, pairs: np.ndarray) -> np.ndarray:
-        """The groups of products of pairs of single-lag groups, stacked."""
-        out = np.zeros((len(pairs), self.groups.width, self.n_rows))
-        for group, pair in zip(out, pairs, strict=True):
-            a, b = self._factor_starts(pair)
-            for column, (i, j) in enumerate(JOINT_FACTORS):
-                if a[i] >= 0 and b[j] >= 0:
-                    first, second = (self._features[at : at + self.n_rows] for at in (a[i], b[j]))
-                    np.multiply(first, second, out=group[column])
-        return self._rewrite(out.reshape(-1, self.n_rows))
-
     @cached_property
     def volatility(self) -> np.ndarray:
-        """The log of how large all variables' innovations have lately been, over three spans."""
-        sizes = np.abs(self.adjusted.innovations)
-        sizes /= sizes.mean(axis=1, keepdims=True) + 1e-12
-        shared = np.minimum(sizes, 8).mean(axis=0)
-        return recent_level(shared, np.ones(len(shared)))[:, self.reach :]
+        """The mean size of the variables' innovations in each row, as a multiple of the usual."""
+        sizes = np.abs(self.adjusted.innovations) / self.basis.preparation.noise[:, None]
+        return np.minimum(sizes, LARGEST_SIZE).mean(axis=0)
 
     def _after(self, shocks: np.ndarray) -> np.ndarray:
         after = np.zeros(self.n_rows, bool)
@@ -146,27 +155,20 @@ class Design:
             after |= shocks[self.reach - lag : -lag]
         return after
 
-    def _factor_starts(self, groups: np.ndarray) -> np.ndarray:
-        """The first cosine, the second and the value; or what a discrete source has instead."""
-        starts = self._starts[groups]
-        kind = self.basis.sources.kind[self.groups.source[groups]]
-        smooth = (starts[:, 2] >= 0) & (kind != LEVELS)
-        return np.where(smooth[:, None], starts[:, [2, 1, 0]], starts[:, :3])
+    def start_of(self, feature: np.ndarray, lag: np.ndarray) -> np.ndarray:
+        return np.where(feature < 0, -1, feature * self.features.shape[1] + self.reach - lag)
 
     def _plain(self, starts: np.ndarray) -> np.ndarray:
         out = np.empty((len(starts), self.n_rows))
-        copy_columns(self._features, starts, np.ones(self.n_rows), out)
+        copy_columns(self.features.ravel(), starts, np.ones(self.n_rows), out)
         return out
 
-    def _rewrite(self, columns: np.ndarray) -> np.ndarray:
-        return self.contrasts.apply(columns) if self.contrasts else columns
+    def _transform(self, columns: np.ndarray) -> np.ndarray:
+        return self.within.apply(columns) if self.within else columns
 
-    def _plan_contrasts(self, usable: np.ndarray) -> RunContrasts | None:
-        run, slow = self.adjusted.rows.run[self.reach :], self.basis.deterministic.slow
+    def _plan_within(self, usable: np.ndarray) -> WithinRuns | None:
+        run, slow = self.adjusted.rows.run[self.reach :], self.basis.preparation.terms.slow
         n_runs = np.count_nonzero(np.diff(run)) + 1
-        if not slow or n_runs < 3 or len(run) > LONGEST_RUN * n_runs:
+        if not slow or n_runs < 3 or len(run) > LONGEST_RUN * n_runs or not usable.any():
             return None
-        # Taking out the runs' own terms has lowered the estimate of memory too.
-        memory = np.median(self.basis.memory)
-        memory += slow * (1 + memory) * n_runs / len(run)
-        return RunContrasts(run, usable, slow, float(np.clip(memory, 0.2, 0.9)))
+        return WithinRuns(run, usable, slow)

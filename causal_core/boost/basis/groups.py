@@ -1,14 +1,13 @@
 """The learners: groups of columns, all of one width, padded with zeros.
 
 Group 0 is the constant. Each source then has a group per lag, and one holding its first column at
-every lag. A *submodel* is a group's first few columns: the slope, the slope and the fold, and so on.
+every lag. A *submodel* is a group's first few columns: a slope, a slope and a fold, and so on.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from causal_core.boost.basis.lags import NEAR_LAGS
 from causal_core.boost.basis.plan import Basis
 from causal_core.boost.basis.sources import LEVELS
 
@@ -16,30 +15,49 @@ from causal_core.boost.basis.sources import LEVELS
 JOINT_FACTORS = ((2, 2), (0, 0), (1, 1), (0, 1), (1, 0))
 _ALL_LAGS_WEIGHT = 0.12
 
+Terms = np.ndarray
+"""A row per column of a design: a feature and its lag, times a second feature at its lag.
+
+Feature 0 is the constant, so a plain column ends in zeros. A feature of -1 makes a column of zeros.
+"""
+
 
 @dataclass(frozen=True)
 class Groups:
-    """A variable per group.
+    """Each array has an entry per group.
 
     Attributes:
         series: Whose past the group holds; -1 for the constant.
         source: Its source.
         lag: Its lag; 0 if it has several.
-        feature: Each column's variable in the design's features; -1 for padding.
-        shift: Each column's lag.
-        submodels: The prior weight of the submodel that ends at each column. A series' weights sum to 1.
+        feature: Each column's place among the design's features; -1 for padding.
+        delay: Each column's lag.
+        submodels: The prior weight of the submodel that ends at each column; 1 in all a series.
+        factors: The features of its first cosine, its second and its value; or its first three.
     """
 
     series: np.ndarray
     source: np.ndarray
     lag: np.ndarray
     feature: np.ndarray
-    shift: np.ndarray
+    delay: np.ndarray
     submodels: np.ndarray
+    factors: np.ndarray
 
     @property
     def width(self) -> int:
         return int(self.feature.shape[1])
+
+    def terms(self, kept: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+        """The columns of some groups, then of the joint groups of some pairs, as `Terms`."""
+        terms = np.zeros((len(kept) + len(pairs), self.width, 4), np.int64)
+        terms[: len(kept), :, 0], terms[: len(kept), :, 1] = self.feature[kept], self.delay[kept]
+        joint, used = terms[len(kept) :], slice(len(JOINT_FACTORS))
+        joint[:, :, 0] = -1
+        for side, choice in enumerate(np.transpose(JOINT_FACTORS)):
+            joint[:, used, 2 * side] = self.factors[pairs[:, side]][:, choice]
+            joint[:, used, 2 * side + 1] = self.lag[pairs[:, side], None]
+        return terms.reshape(-1, 4)
 
 
 def lay_out_groups(basis: Basis) -> Groups:
@@ -51,7 +69,7 @@ def lay_out_groups(basis: Basis) -> Groups:
     indicators = sources.kind == LEVELS
     nested[indicators] = place == sources.width[indicators, None] - 1
     # A lag picked for looking good shares one lag's weight with all that might have been picked.
-    picked = (lags > NEAR_LAGS) & (basis.searched > 0)
+    picked = lags > basis.near
     shares = np.where(picked, 1 / max(basis.searched, 1), 1) / np.count_nonzero(~picked)
     parts = [
         (np.full(count, lag), single, np.full(width, lag), nested * share)
@@ -68,13 +86,16 @@ def lay_out_groups(basis: Basis) -> Groups:
     series = np.r_[-1, sources.series[source[1:]]]
     submodels = np.vstack([np.zeros(width), *(part[3] for part in parts)])
     submodels[1:] /= np.bincount(series[1:], submodels[1:].sum(axis=1))[series[1:], None]
+    feature = np.vstack([np.where(place == 0, 0, -1), *(part[1] for part in parts)])
+    smooth = (feature[:, 2] >= 0) & ~indicators[source]
     return Groups(
         series=series,
         source=source,
         lag=np.concatenate([[0], *(part[0] for part in parts)]),
-        feature=np.vstack([np.where(place == 0, 0, -1), *(part[1] for part in parts)]),
-        shift=np.vstack([0 * place, *(np.tile(part[2], (count, 1)) for part in parts)]),
+        feature=feature,
+        delay=np.vstack([0 * place, *(np.tile(part[2], (count, 1)) for part in parts)]),
         submodels=submodels,
+        factors=np.where(smooth[:, None], feature[:, [2, 1, 0]], feature[:, :3]),
     )
 
 

@@ -141,3 +141,26 @@ def nested_gains(
                 gain += solved[rank] * solved[rank]
                 rank += 1
             gains[group, a], ranks[group, a] = gain, rank
+
+
+@kernel(fastmath=_SUMS_IN_ANY_ORDER)
+def robust_evidence(
+    errors: np.ndarray, column: np.ndarray, counts: np.ndarray, score: float
+) -> float:
+    """The chi-square statistic of ``score``, the errors times the column, whatever their variance.
+
+    White's score statistic cannot exceed the number of rows that carry the column, however large
+    their effect. So Wald's is taken too, as a t statistic with Satterthwaite's degrees of freedom.
+    """
+    size = fourth = pull = cubed = 0.0
+    for t in range(len(errors)):
+        product, square = errors[t] * column[t], column[t] * column[t]
+        size += counts[t] * square
+        fourth += counts[t] * square * square
+        pull += counts[t] * product * product
+        cubed += counts[t] * product * square
+    if not (size > 0 and pull > 0):
+        return 0.0
+    slope, rows = score / size, size * size / fourth
+    left = max(pull - 2 * slope * cubed + slope * slope * fourth, 1e-3 * pull)
+    return max(score * score / pull, (rows - 1.5) * np.log1p(score * score / left / rows))

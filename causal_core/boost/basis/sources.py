@@ -6,11 +6,13 @@ walk gives the same of its changes too, and a series with a large trend or seaso
 raw values, since a curved response may follow either. A categorical series gives its indicators.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from causal_core.boost.preparation.adjusted import Adjusted
+from causal_core.boost.preparation.deterministic_fit import DeterministicFit
 from causal_core.boost.preparation.variables import Variables
 from causal_core.compiled import kernel
 
@@ -19,10 +21,12 @@ _BINS = 256
 _TIE = 1e-9
 _TIMED_SHARE = 0.15
 
+Changes = Callable[[int], np.ndarray]
+
 
 @dataclass(frozen=True)
 class Sources:
-    """Per source: its series, its first variable, its kind, how many columns it has, and their making.
+    """Per source: its series, first variable and kind, how many columns it has, and their making.
 
     A number is divided by ``scale``; ``edges`` then give its bin, and ``table`` that bin's cosines.
     ``quantiles`` holds its percentiles 0 to 100, so divided.
@@ -49,19 +53,33 @@ class Sources:
         """Where each source's columns start among those of all."""
         return np.cumsum(self.width) - self.width
 
-    def expand(self, adjusted: Adjusted, out: np.ndarray) -> None:
+    @property
+    def raw_columns(self) -> np.ndarray:
+        """Which columns are of raw values, and so have deterministic terms of their own."""
+        return np.repeat(self.kind == RAW, self.width)
+
+    def expand(
+        self, values: np.ndarray, changes: Changes, raw: np.ndarray, out: np.ndarray
+    ) -> None:
         """Write the columns of all sources to ``out``, stacked."""
         for i, (first, variable) in enumerate(zip(self.first, self.variable, strict=True)):
             columns = out[first : first + self.width[i]]
             if self.kind[i] == LEVELS:
-                columns[:] = adjusted.values[variable : variable + len(columns)]
+                columns[:] = values[variable : variable + len(columns)]
             else:
-                numbers = _numbers(adjusted, variable, self.kind[i])
+                numbers = _numbers(self.kind[i], variable, values, changes, raw)
                 _expand(numbers, 1 / self.scale[i], self.edges[i], self.table[i], columns)
-        raw = np.repeat(self.kind == RAW, self.width)
-        if raw.any():
-            missing = adjusted.missing[np.repeat(self.variable, self.width)[raw]]
-            out[raw] = adjusted.without_deterministic(np.where(missing, np.nan, out[raw]))
+
+    def features(self, adjusted: Adjusted) -> tuple[np.ndarray, DeterministicFit | None]:
+        """The constant and then all columns, and the terms taken out of the `raw_columns`."""
+        features = np.empty((1 + self.width.sum(), len(adjusted.rows)))
+        features[0], columns, raw = 1.0, features[1:], self.raw_columns
+        self.expand(adjusted.values, adjusted.changes, adjusted.raw, columns)
+        if not raw.any():
+            return features, None
+        missing = adjusted.missing[np.repeat(self.variable, self.width)[raw]]
+        columns[raw], fit = adjusted.adjust_curves(np.where(missing, np.nan, columns[raw]))
+        return features, fit
 
     def at(self, source: int, numbers: np.ndarray) -> np.ndarray:
         """The columns of a numeric source at these numbers, stacked."""
@@ -70,16 +88,13 @@ class Sources:
         return out
 
 
-def plan_sources(
-    variables: Variables, adjusted: Adjusted, memory: np.ndarray, smooth: bool
-) -> Sources:
-    """Plan the sources from a sample. ``memory`` is each variable's slope on its previous value."""
+def plan_sources(variables: Variables, adjusted: Adjusted, smooth: bool) -> Sources:
+    """Plan the sources from a sample."""
+    memory = adjusted.memory
     width = 1 + int(np.clip(round(1.3 * len(adjusted.rows) ** 0.2), 4, 7))
     # By Dickey and Fuller, a random walk's slope falls short of 1 by a few parts in the length.
     shortfall = (1 - memory) * len(adjusted.rows) / (len(adjusted.bounds) - 1)
-    walks = (memory > 0.9) & (
-        shortfall < 16 + 8 * (adjusted.deterministic.slow + len(adjusted.shifts))
-    )
+    walks = (memory > 0.9) & (shortfall < 16 + 8 * adjusted.terms.count_slow())
     timed = smooth & (np.nanvar(adjusted.raw - adjusted.values, axis=1) > _TIMED_SHARE)
     walks, timed = walks & ~variables.discrete, timed & ~variables.discrete
     plans = []
@@ -93,15 +108,18 @@ def plan_sources(
         variable = int(own[0])
         wanted = [True, walks[variable], timed[variable]]
         for kind in np.array([VALUE, CHANGE, RAW])[wanted].tolist():
-            numbers = _numbers(adjusted, variable, kind)[~adjusted.missing[variable]]
+            numbers = _numbers(kind, variable, adjusted.values, adjusted.changes, adjusted.raw)
+            numbers = numbers[~adjusted.missing[variable]]
             plans.append((series, variable, kind, *_plan_number(numbers, width, smooth)))
     return Sources(*(np.array(field) for field in zip(*plans, strict=True)))
 
 
-def _numbers(adjusted: Adjusted, variable: int, kind: int) -> np.ndarray:
+def _numbers(
+    kind: int, variable: int, values: np.ndarray, changes: Changes, raw: np.ndarray
+) -> np.ndarray:
     if kind == CHANGE:
-        return adjusted.changes(variable)
-    return np.nan_to_num(adjusted.raw[variable]) if kind == RAW else adjusted.values[variable]
+        return changes(variable)
+    return np.nan_to_num(raw[variable]) if kind == RAW else values[variable]
 
 
 def _plan_number(
@@ -145,6 +163,6 @@ def _expand(
             bins[t] += half * (scaled[t] > edges[np.uint8(bins[t] + half - 1)])
         half //= 2
     for k in range(1, len(out)):
-        variable, cosines = out[k], table[k - 1]
+        column, cosines = out[k], table[k - 1]
         for t in range(len(numbers)):
-            variable[t] = cosines[bins[t]]
+            column[t] = cosines[bins[t]]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from causal_core.boost.fit.candidates import Candidates
-from causal_core.boost.fit.least_squares import Fit, Terms
+from causal_core.boost.fit.least_squares import Chosen, Fit
 
 _FALSE_PICKS = 0.1
 _ROWS_A_COLUMN = 5
@@ -30,18 +30,14 @@ def boost(fit: Fit, allowed: np.ndarray) -> Fit:
     return fit
 
 
-def prune(fit: Fit, fixed: Terms) -> Fit:
+def prune(fit: Fit, fixed: Chosen) -> Fit:
     """Drop the groups that later ones have made idle, all but the ``fixed`` terms."""
     while len(fit.terms) > len(fixed) + 1:
-        whitener = fit.whitener()
-        coefficients, covariance = fit.loads @ whitener, whitener.T @ whitener
-        group_of = fit.columns // fit.width
-        losses = {}
-        for group in fit.terms.keys() - fixed.keys():
-            own = np.flatnonzero(group_of == group)
-            loss = coefficients[own] @ np.linalg.solve(covariance[own][:, own], coefficients[own])
-            evidence = fit.freedom * np.log1p(loss / fit.rss)
-            losses[group] = evidence - _quantiles(0.01, fit.width)[len(own)]
+        losses = {
+            group: fit.freedom * np.log1p(loss / fit.rss) - _quantiles(0.01, fit.width)[size]
+            for group, (loss, size) in fit.losses().items()
+            if group not in fixed
+        }
         idlest = min(losses, key=losses.__getitem__)
         if losses[idlest] > 0:
             break
@@ -49,7 +45,7 @@ def prune(fit: Fit, fixed: Terms) -> Fit:
     return fit
 
 
-def penalties(candidates: Candidates, terms: Terms, ranks: np.ndarray) -> np.ndarray:
+def penalties(candidates: Candidates, terms: Chosen, ranks: np.ndarray) -> np.ndarray:
     """The evidence that each submodel must bring, so that chance seldom picks any of its class.
 
     More of a series already in the fit is a smaller class than a new series, and so is cheaper.

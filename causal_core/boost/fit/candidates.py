@@ -1,11 +1,12 @@
 """The groups that one effect may draw on, and their cross-products."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 
 from causal_core.boost.basis.design import Design
-from causal_core.boost.basis.groups import JOINT_FACTORS
+from causal_core.boost.basis.groups import JOINT_FACTORS, Terms
 from causal_core.boost.basis.kernels import copy_columns, dot_columns, group_grams
 
 NO_PAIRS = np.empty((0, 2), np.int64)
@@ -23,7 +24,6 @@ class Candidates:
         groups = design.groups
         self.width = groups.width
         self.starts = design.starts[kept].ravel()
-        self.joints = design.joint_columns(pairs)
         self.series = groups.series[np.concatenate([kept, pairs[:, 0]])]
         self.partner = groups.series[np.concatenate([kept, pairs[:, 1]])]
         joint_submodels = np.zeros((len(pairs), self.width))
@@ -33,12 +33,20 @@ class Candidates:
     def __len__(self) -> int:
         return len(self.series)
 
+    @cached_property
+    def terms(self) -> Terms:
+        return self.design.groups.terms(self.kept, self.pairs)
+
+    @cached_property
+    def joints(self) -> np.ndarray:
+        return self.design.read(self.design.groups.terms(self.kept[:0], self.pairs))
+
     def holding(self, series: int) -> np.ndarray:
         return (self.series == series) | (self.partner == series)
 
     def read(self, columns: np.ndarray, rows: slice = slice(0, None)) -> np.ndarray:
         """The values of some columns, stacked."""
-        size = len(self.design.weights[rows])
+        size = len(self.design.counts[rows])
         out = np.empty((len(columns), size))
         starts = self.starts.take(columns, mode="clip")
         copy_columns(self.design.flat[rows.start :], starts, np.ones(size), out)
@@ -46,6 +54,28 @@ class Candidates:
             joint = columns >= len(self.starts)
             out[joint] = self.joints[columns[joint] - len(self.starts), rows]
         return out
+
+
+class KeptCandidates(Candidates):
+    """Candidates whose values are those of the rows kept from a long table.
+
+    ``places`` gives each column's place in ``matrix``, or -1 for a column of zeros.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        kept: np.ndarray,
+        pairs: np.ndarray,
+        matrix: np.ndarray,
+        places: np.ndarray,
+    ) -> None:
+        super().__init__(design, kept, pairs)
+        self._matrix, self._places = matrix, places
+
+    def read(self, columns: np.ndarray, rows: slice = slice(0, None)) -> np.ndarray:
+        places = self._places[columns]
+        return self._matrix[places, rows] * (places >= 0).astype(float)[:, None]
 
 
 class Products(ABC):
@@ -72,16 +102,17 @@ class Products(ABC):
 class RowProducts(Products):
     """Products worked out from rows in memory, only as boosting asks for them."""
 
-    def __init__(self, candidates: Candidates, target: np.ndarray, weights: np.ndarray) -> None:
+    def __init__(
+        self, candidates: Candidates, target: np.ndarray, weights: np.ndarray, n: float
+    ) -> None:
         design = candidates.design
-        self.target, self.weights = target, weights
+        self.target, self.weights, self.n = target, weights, n
         self.total = float(target @ (weights * target))
-        self.n = float(np.count_nonzero(weights) - design.lost_rows)
         self._known: dict[int, np.ndarray] = {}
         self._plain_scores = self._dot(candidates, (weights * target)[None])[0]
         self._plain_grams = (
             design.grams[candidates.kept]
-            if weights is design.weights
+            if weights is design.counts
             else design.weighted_grams(design.starts[candidates.kept], weights)
         )
         self.widen(candidates)

@@ -22,7 +22,6 @@ def screen_pairs(fit: Fit, residual: np.ndarray, allowed: np.ndarray) -> np.ndar
     """
     design = fit.products.candidates.design
     factors = design.factors
-    residual = residual[: design.n_rows]
     residual = (residual / np.sqrt(residual @ residual + 1e-300)).astype(np.float32)
     firsts = _likely(fit, residual) if len(factors) > _MOST_IN_FULL else np.arange(len(factors))
     weighted = (factors[firsts] * residual).reshape(-1, design.n_rows)
@@ -44,20 +43,18 @@ def screen_hidden_pairs(
     candidates = fit.products.candidates
     if np.count_nonzero(candidates.design.groups.lag) > _MOST_HIDDEN:
         return NO_PAIRS
-    values, n = candidates.design.values, candidates.design.n_rows
+    values = candidates.design.values
     orthonormal = fit.whitener()[:_SPANNING, :_SPANNING] @ candidates.read(fit.columns[:_SPANNING])
     squares = values**2
-    whole = (squares * weights[:n]) @ squares.T
-    left = whole - sum(
-        ((values * variable[:n]) @ values.T) ** 2 for variable in orthonormal * weights
-    )
-    gains = ((values * residual[:n]) @ values.T) ** 2 / np.maximum(left, 1e-6 * whole + 1e-300)
+    whole = (squares * weights) @ squares.T
+    left = whole - sum(((values * column) @ values.T) ** 2 for column in orthonormal * weights)
+    gains = ((values * residual) @ values.T) ** 2 / np.maximum(left, 1e-6 * whole + 1e-300)
     profit = gains * fit.freedom / fit.rss - joint_penalties(candidates)[1]
     return _best_new(fit, profit, np.arange(len(values)), allowed)
 
 
 def _best_new(fit: Fit, profit: np.ndarray, firsts: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    """The best pairs not yet among the candidates. ``profit`` has an entry for each of ``firsts``."""
+    """The best pairs not yet among the candidates. ``profit`` is (``firsts``, all)."""
     candidates = fit.products.candidates
     singles = np.flatnonzero(candidates.design.groups.lag)
     profit[~allowed[singles[firsts]]] = profit[:, ~allowed[singles]] = -np.inf

@@ -5,7 +5,7 @@ import numpy as np
 from causal_core.boost.basis.kernels import absorb, nested_gains
 from causal_core.boost.fit.candidates import Products
 
-Terms = dict[int, int]
+Chosen = dict[int, int]
 """The chosen groups, and how many columns of each."""
 
 
@@ -17,10 +17,10 @@ class Fit:
         grams: Each group's cross-products, less what the fit explains of them.
     """
 
-    def __init__(self, products: Products, terms: Terms) -> None:
+    def __init__(self, products: Products, terms: Chosen) -> None:
         self.products = products
         self.width = products.candidates.width
-        self.terms: Terms = {}
+        self.terms: Chosen = {}
         self.size = 0
         self.scores, self.grams = products.scores.copy(), products.grams.copy()
         self.tolerance = 1e-9 * float(products.grams[:, 0, 0].mean()) + 1e-12
@@ -51,7 +51,7 @@ class Fit:
     def freedom(self) -> float:
         return max(self.products.n - self.size, 1.0)
 
-    def add(self, terms: Terms) -> None:
+    def add(self, terms: Chosen) -> None:
         columns = np.array(
             [
                 group * self.width + k
@@ -92,6 +92,17 @@ class Fit:
 
     def coefficients(self) -> np.ndarray:
         return self.loads @ self.whitener()
+
+    def losses(self) -> dict[int, tuple[float, int]]:
+        """How much `rss` would grow without each chosen group, and the columns that it has."""
+        whitener, group_of = self.whitener(), self.columns // self.width
+        coefficients, covariance = self.loads @ whitener, whitener.T @ whitener
+        losses = {}
+        for group in self.terms:
+            own = np.flatnonzero(group_of == group)
+            solved = np.linalg.solve(covariance[own][:, own], coefficients[own])
+            losses[group] = float(coefficients[own] @ solved), len(own)
+        return losses
 
 
 def submodel_gains(

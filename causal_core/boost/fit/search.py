@@ -1,6 +1,7 @@
 """One effect's model, found on rows in memory."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -8,14 +9,17 @@ from causal_core.boost.basis.design import Design
 from causal_core.boost.basis.sources import LEVELS, VALUE
 from causal_core.boost.fit.boosting import boost, prune
 from causal_core.boost.fit.candidates import NO_PAIRS, Candidates, Products, RowProducts
+from causal_core.boost.fit.equation import Equation
 from causal_core.boost.fit.joints import screen_hidden_pairs, screen_pairs
-from causal_core.boost.fit.least_squares import Fit, Terms
-from causal_core.boost.fit.weights import choose_softness, forecast_spread, soften
+from causal_core.boost.fit.least_squares import Chosen, Fit
+from causal_core.boost.fit.weights import Reweighting, plan_reweighting
 
 _FIXED_LAGS = 6
 _JOINT_ROUNDS = 4
 _TIGHT = 0.15
 _ROUGHNESS = 0.005
+_MATTERS = 0.02
+_FEWEST_COMPLETE = 50
 
 
 @dataclass(frozen=True)
@@ -28,52 +32,75 @@ class OwnPast:
             series that knows of its past could take credit for.
         fixed: The terms that every fit of this effect keeps.
         shares: How much of ``rss`` each plain group's first column would explain.
+        free: The share of each such column that the effect's own past does not foretell.
     """
 
     rss: float
     slack: float
-    fixed: Terms
+    fixed: Chosen
     shares: np.ndarray
+    free: np.ndarray
+
+
+@dataclass(frozen=True)
+class FittedRows:
+    """The rows behind a fit's robust variance: all of them, or those kept from a long table.
+
+    Each has the weight ``precision`` and stands for ``counts`` rows, of ``total`` in the fit.
+    """
+
+    target: np.ndarray
+    precision: np.ndarray
+    counts: np.ndarray
+    total: float
 
 
 @dataclass(frozen=True)
 class Model:
-    """An effect's fit, with the rows behind its robust variance.
+    """An effect's fit.
 
     Attributes:
         needed: The groups that must have no filled value in a row that is used.
+        fitted: Its values in ``rows``.
     """
 
+    variable: int
     fit: Fit
     own: OwnPast
-    target: np.ndarray
-    weights: np.ndarray
+    rows: FittedRows
     needed: np.ndarray
-    fitted: np.ndarray = field(init=False)
+    reweighting: Reweighting | None
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "fitted", _fitted(self.fit))
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        return _fitted(self.fit)
+
+    @property
+    def equation(self) -> Equation:
+        terms = self.fit.products.candidates.terms[self.fit.columns]
+        return Equation(self.variable, terms, self.fit.coefficients())
 
 
-def search(design: Design, variable: int, allowed: np.ndarray, weigh: bool) -> Model:
-    """Boost the variable on the ``allowed`` groups; then again, if other weights would do better."""
+def search(design: Design, variable: int, allowed: np.ndarray) -> Model:
+    """Boost on the ``allowed`` groups; then again, if other rows or weights would do better."""
 
-    def fit(target: np.ndarray | None, weights: np.ndarray, pairs: np.ndarray) -> Model:
-        own, weights = design.on_rows(weights)
-        target = own.targets(np.array([variable]))[0] if target is None else target
-        products = RowProducts(Candidates(own, np.flatnonzero(allowed), pairs), target, weights)
-        return _fit_rows(products, variable, allowed, needed)
+    def fit(counts: np.ndarray, pairs: np.ndarray, plan: Reweighting | None) -> Model:
+        own = design.on_rows(counts)
+        target, weights = plan.apply(own, counts) if plan else (own.target(variable), counts)
+        rows = FittedRows(target, weights / np.where(counts, counts, 1), counts, counts.sum())
+        candidates = Candidates(own, np.flatnonzero(allowed), pairs)
+        products = RowProducts(candidates, target, weights, rows.total - own.lost_rows(variable))
+        return Model(variable, *_fit_rows(products, variable, allowed), rows, needed, plan)
 
     needed = np.empty(0, np.int64)
-    weights = first_weights = design.weights_for(variable, needed)
-    model, target = fit(None, weights, NO_PAIRS), None
-    if design.adjusted.missing.any():
-        needed, weights = _drop_filled(design, model.fit, variable, weights)
-    if weigh and not design.contrasts and not design.basis.variables.discrete[variable]:
-        target, weights = _reweigh(model, variable, weights)
-    if weights is first_weights and target is None:
-        return model
-    return fit(target, weights, model.fit.products.candidates.pairs)
+    first = fit(design.counts_for(variable, needed), NO_PAIRS, None)
+    needed, counts = _needed_groups(design, first)
+    plan = None
+    if not design.within and not design.basis.variables.discrete[variable]:
+        plan = plan_reweighting(design, first.equation, counts)
+    if counts is first.rows.counts and plan is None:
+        return replace(first, needed=needed)
+    return fit(counts, first.fit.products.candidates.pairs, plan)
 
 
 def fit_own_past(products: Products, variable: int) -> tuple[Fit, OwnPast]:
@@ -89,19 +116,18 @@ def fit_own_past(products: Products, variable: int) -> tuple[Fit, OwnPast]:
         _ROUGHNESS * (straight_rss - fit.rss),
         fixed,
         fit.gains()[0][: len(candidates.kept), 0] / fit.rss,
+        (fit.grams[:, 0, 0] / (products.grams[:, 0, 0] + fit.tolerance))[: len(candidates.kept)],
     )
 
 
-def fit_all(fit: Fit, fixed: Terms) -> Fit:
+def fit_all(fit: Fit, fixed: Chosen) -> Fit:
     """Boost on every candidate, and prune if that added any."""
     size = fit.size
     boost(fit, np.ones(len(fit.products.candidates), bool))
     return prune(fit, fixed) if fit.size > size else fit
 
 
-def _fit_rows(
-    products: RowProducts, variable: int, allowed: np.ndarray, needed: np.ndarray
-) -> Model:
+def _fit_rows(products: RowProducts, variable: int, allowed: np.ndarray) -> tuple[Fit, OwnPast]:
     def residual() -> np.ndarray:
         return (products.target - _fitted(fit)) * products.weights
 
@@ -125,10 +151,10 @@ def _fit_rows(
         fit = fit_all(widened(screen_pairs(fit, left, allowed)), fixed)
         if fit.terms == terms:
             break
-    return Model(fit, own, products.target, products.weights, needed)
+    return fit, own
 
 
-def _own_lags(candidates: Candidates, series: int) -> Terms:
+def _own_lags(candidates: Candidates, series: int) -> Chosen:
     """The constant, and the series' first few lags as straight lines or indicators."""
     design = candidates.design
     sources, groups = design.basis.sources, design.groups
@@ -146,30 +172,30 @@ def _fitted(fit: Fit) -> np.ndarray:
     return fit.coefficients() @ fit.products.candidates.read(fit.columns)
 
 
-def _drop_filled(
-    design: Design, fit: Fit, variable: int, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Need the groups that matter most to be complete, while half of the rows remain."""
-    kept = fit.products.candidates.kept
+def _needed_groups(design: Design, model: Model) -> tuple[np.ndarray, np.ndarray]:
+    """The groups that matter, and the rows in which they are complete.
+
+    Rows are given up for the effect's own past while half of them remain. For another series more
+    are, since its filled values would let its causes and its other effects pass for causes.
+    """
+    fit, counts = model.fit, model.rows.counts
+    kept, total = fit.products.candidates.kept, counts.sum()
     explained = np.bincount(fit.columns // fit.width, fit.loads**2)[: len(kept)]
-    needed, half = np.empty(0, np.int64), weights[: design.n_rows].sum() / 2
-    for group in np.argsort(-explained, kind="stable")[: len(fit.terms)]:
-        if group and explained[group] > 0.02 * fit.rss:
-            fewer = design.weights_for(variable, np.r_[needed, kept[group]])
-            if fewer[: design.n_rows].sum() >= half and fewer.sum() < weights.sum():
-                needed, weights = np.r_[needed, kept[group]], fewer
-    return needed, weights
-
-
-def _reweigh(model: Model, variable: int, seen: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
-    """A softened target, if tails are heavy, and weights for the ``seen`` rows."""
-    candidates, fitted = model.fit.products.candidates, model.fitted
-    design, residual = candidates.design, model.target - fitted
-    level = np.clip(design.adjusted.values[variable, design.reach - 1 : -1], -3, 3)
-    spread = forecast_spread(residual, seen, np.vstack([design.volatility, level]))
-    weights = seen if spread is None else seen / spread**2
-    softness = choose_softness((residual * np.sqrt(weights))[seen > 0])
-    if softness is None:
-        return None, weights
-    columns = candidates.read(model.fit.columns)
-    return soften(columns, model.target, weights, fitted, softness), weights
+    series, needed = design.basis.variables.series[model.variable], []
+    for place in np.argsort(-explained, kind="stable")[: len(fit.terms)].tolist():
+        if not place:
+            continue
+        group = kept[place]
+        filled = design.filled(group)
+        # A group explains nothing in the rows where it was filled.
+        if explained[place] <= _MATTERS * fit.rss * (1 - model.rows.counts @ filled / total):
+            continue
+        own = design.groups.series[group] == series
+        fewest = total / 2 if own else min(total / 2, _FEWEST_COMPLETE + total / 25)
+        lost = counts @ filled
+        if counts.sum() - lost >= fewest + design.lost_rows(model.variable) * (
+            not own and lost > 0
+        ):
+            needed.append(group)
+            counts = counts * ~filled if lost else counts
+    return np.array(needed, np.int64), counts

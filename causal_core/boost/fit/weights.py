@@ -1,67 +1,133 @@
 """Getting more from noisy rows: weights for changing variance, and a soft loss for heavy tails.
 
-Weights depend on the past alone, so that they cannot make a link. Each is applied only where the
-residuals call for it.
+Both are learnt once, from a first fit to the sample, and only where its residuals call for them.
+Weights depend on the past alone, so that they cannot make a link.
 """
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from causal_core.boost.basis.design import LARGEST_SIZE, Design
+from causal_core.boost.fit.equation import Equation
 from causal_core.compiled import kernel
 
 _RATES = (0.5, 0.15, 0.03)
+_FIRST_ROWS = 32
 _EVIDENCE = 22.0
 _SOFTNESS = (2.0, 1.0)
+# Either must cut the variance of the estimates by this factor.
 _WORTHWHILE = 1.06
 _MOST_ROUNDS = 25
 
 
+@dataclass(frozen=True)
+class Spread:
+    """A gamma regression of a residual's size, in ``unit``, on what may foretell it."""
+
+    unit: float
+    centre: np.ndarray
+    slopes: np.ndarray
+
+    def at(self, signs: np.ndarray) -> np.ndarray:
+        return np.exp(np.clip(self.slopes @ signs - self.slopes @ self.centre, -2.0, 3.0))
+
+
+@dataclass(frozen=True)
+class Reweighting:
+    """How to weigh any rows for one effect.
+
+    Attributes:
+        pilot: The first fit, whose residuals foretell the ``spread``.
+        softness: The pseudo-Huber scale, in robust deviations; 0 for plain squares.
+        settled: The pilot's coefficients under that loss.
+    """
+
+    pilot: Equation
+    spread: Spread | None
+    softness: float = 0.0
+    settled: np.ndarray | None = None
+
+    def apply(self, design: Design, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The target and the weights. Least squares on them follows the soft loss."""
+        variable, seen = self.pilot.variable, counts > 0
+        target, precision = design.target(variable), np.ones(len(counts))
+        if not seen.any():
+            return target, counts
+        columns = design.read(self.pilot.terms)
+        if self.spread:
+            sizes = np.abs(target - self.pilot.coefficients @ columns) / self.spread.unit
+            precision = self.spread.at(_signs(design, variable, sizes, seen)) ** -2
+        if self.settled is not None:
+            fitted, root = self.settled @ columns, np.sqrt(precision)
+            target = fitted + _pulls((target - fitted) * root, seen, self.softness) / root
+        return target, counts * precision if self.spread else counts
+
+
+def plan_reweighting(design: Design, pilot: Equation, counts: np.ndarray) -> Reweighting | None:
+    columns, target, seen = design.read(pilot.terms), design.target(pilot.variable), counts > 0
+    residual = target - pilot.coefficients @ columns
+    unit = float(np.abs(residual[seen]).mean()) + 1e-300
+    sizes = np.abs(residual) / unit
+    signs = _signs(design, pilot.variable, sizes, seen)
+    spread = _fit_spread(sizes[seen], signs[:, seen], unit)
+    plan, precision = Reweighting(pilot, spread), spread.at(signs) ** -2 if spread else 1.0
+    if softness := _choose_softness((residual * np.sqrt(precision))[seen]):
+        settled = _settle(columns, target, seen * precision, pilot.coefficients, softness)
+        return replace(plan, softness=softness, settled=settled)
+    return plan if spread else None
+
+
 def recent_level(sizes: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """The log of the running mean of the ``seen`` sizes before each row, an entry for each rate."""
-    mean = sizes @ seen / max(seen.sum(), 1) + 1e-300
+    """The log of the running mean of the ``seen`` sizes before each row, at each of three rates."""
     out = np.empty((len(_RATES), len(sizes)))
-    _running_means(sizes / mean, seen, np.array(_RATES), out)
-    return np.log(out + 0.05)
+    _running_means(sizes, seen, np.array(_RATES), sizes[seen][:_FIRST_ROWS].mean(), out)
+    out += 0.05
+    return np.log(out, out=out)
 
 
 @kernel()
-def _running_means(sizes: np.ndarray, seen: np.ndarray, rates: np.ndarray, out: np.ndarray) -> None:
-    levels = np.ones(len(rates))
+def _running_means(
+    sizes: np.ndarray, seen: np.ndarray, rates: np.ndarray, start: float, out: np.ndarray
+) -> None:
+    levels = np.full(len(rates), start)
     for t in range(len(sizes)):
         for i in range(len(rates)):
             out[i, t] = levels[i]
             levels[i] += seen[t] * rates[i] * (sizes[t] - levels[i])
 
 
-def forecast_spread(residual: np.ndarray, seen: np.ndarray, signs: np.ndarray) -> np.ndarray | None:
-    """The residual's likely size in each row, or None if the past says little of it.
+def _signs(design: Design, variable: int, sizes: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """The residual's own recent sizes, those of all innovations, and the variable's level."""
+    own = recent_level(np.minimum(sizes, LARGEST_SIZE), seen)
+    shared = recent_level(design.volatility, np.ones(len(design.volatility), bool))
+    level = np.clip(design.adjusted.values[variable, design.reach - 1 : -1], -3, 3)
+    return np.vstack([own, shared[:, design.reach :], level])
 
-    A gamma regression on the residual's own recent sizes and on ``signs``, other variables that may
-    foretell it.
-    """
-    sizes = np.abs(residual) * seen
-    n = seen.sum()
-    sizes *= n / (sizes.sum() + 1e-300)
-    terms = np.vstack([recent_level(np.minimum(sizes, 8), seen), signs])
-    terms -= (terms @ seen / n)[:, None]
-    used = terms * seen
-    inverse = np.linalg.inv(used @ terms.T + 5 * np.eye(len(terms)))
+
+def _fit_spread(sizes: np.ndarray, signs: np.ndarray, unit: float) -> Spread | None:
+    """None if the past says little of the residual's size."""
+    centre = signs.mean(axis=1)
+    terms = signs - centre[:, None]
+    inverse = np.linalg.inv(terms @ terms.T + 5 * np.eye(len(terms)))
     capped = np.minimum(sizes, 4)
-    score = used @ capped
-    if score @ inverse @ score <= _EVIDENCE * (capped @ capped / n - (capped.sum() / n) ** 2):
+    score = terms @ capped
+    if score @ inverse @ score <= _EVIDENCE * capped.var():
         return None
-    slopes, spread = np.zeros(len(terms)), np.ones(len(sizes))
+    spread = Spread(unit, centre, np.zeros(len(terms)))
     for _ in range(5):
-        slopes += inverse @ (used @ np.minimum(sizes / spread, 5))
-        spread = np.exp(np.clip(slopes @ terms, -2.0, 3.0))
-    return spread
+        step = inverse @ (terms @ np.minimum(sizes / spread.at(signs), 5))
+        spread = replace(spread, slopes=spread.slopes + step)
+    variance = spread.at(signs) ** 2
+    return spread if variance.mean() * (1 / variance).mean() > _WORTHWHILE else None
 
 
-def choose_softness(errors: np.ndarray) -> float | None:
-    """The pseudo-Huber scale, in robust deviations, that estimates best; None if squares do."""
+def _choose_softness(errors: np.ndarray) -> float:
+    """The softness that estimates best; 0 if squares do."""
     unit = _deviation(errors)
     if not unit > 1e-9:
-        return None
-    best, least = None, errors @ errors / len(errors) / _WORTHWHILE
+        return 0.0
+    best, least = 0.0, errors @ errors / len(errors) / _WORTHWHILE
     for softness in _SOFTNESS:
         damping = _damp(errors, softness * unit)
         variance = np.mean((errors * damping) ** 2) / np.mean(damping * damping * damping) ** 2
@@ -70,33 +136,29 @@ def choose_softness(errors: np.ndarray) -> float | None:
     return best
 
 
-def soften(
-    columns: np.ndarray,
-    target: np.ndarray,
-    weights: np.ndarray,
-    fitted: np.ndarray,
-    softness: float,
+def _settle(
+    columns: np.ndarray, target: np.ndarray, weights: np.ndarray, start: np.ndarray, softness: float
 ) -> np.ndarray:
-    """A target on which least squares follows the soft loss: its fit plus the damped residual.
-
-    The fit must have settled, or columns chosen for an outlier would stay in the target.
-    """
-    root, seen = np.sqrt(weights), weights > 0
-    ridge = 1e-10 * np.eye(len(columns))
-    errors = (target - fitted) * root
+    """Reweighted least squares. Until it settles, columns chosen for an outlier stay in the fit."""
+    root, seen, ridge = np.sqrt(weights), weights > 0, 1e-10 * np.eye(len(columns))
+    coefficients, errors = start, (target - start @ columns) * root
     for _ in range(_MOST_ROUNDS):
         scale = softness * _deviation(errors[seen]) + 1e-12
         used = columns * (weights * _damp(errors, scale))
         gram = used @ columns.T
-        fitted = np.linalg.solve(gram + ridge * gram.diagonal(), used @ target) @ columns
-        before, errors = errors, (target - fitted) * root
+        coefficients = np.linalg.solve(gram + ridge * gram.diagonal(), used @ target)
+        before, errors = errors, (target - coefficients @ columns) * root
         if ((errors - before) ** 2).sum() < 0.3 * scale**2:
             break
-    damping = _damp(errors, scale)
+    return coefficients
+
+
+def _pulls(errors: np.ndarray, seen: np.ndarray, softness: float) -> np.ndarray:
+    """The damped errors, over the loss's mean curvature: Newton's step from the settled fit."""
+    damping = _damp(errors, softness * _deviation(errors[seen]) + 1e-12)
     pulls = errors * damping
     # Centred, or skewed noise would make whatever foretells its size look like a cause.
-    pulls -= pulls[seen].mean()
-    return fitted + pulls / np.mean((damping * damping * damping)[seen]) / np.where(seen, root, 1.0)
+    return (pulls - pulls[seen].mean()) / np.mean((damping * damping * damping)[seen])
 
 
 def _damp(errors: np.ndarray, scale: float) -> np.ndarray:

@@ -46,7 +46,9 @@ def response_curves(
             "response": np.concatenate(
                 [np.empty(0), *(fit @ part[2] for fit, part in zip(fits, parts, strict=True))]
             ),
-            "change": np.repeat(sources.kind[source] == CHANGE, sizes),
+            "change": np.repeat(
+                (sources.kind[source] == CHANGE) | variables.meter[sources.variable[source]], sizes
+            ),
         },
         copy=False,
     )

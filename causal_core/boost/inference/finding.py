@@ -1,46 +1,60 @@
 """What is found of one effect: for each cause, how surely, how strongly, at what lag and how."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from causal_core.boost.fit.equation import Equation
 from causal_core.boost.fit.search import Model
 from causal_core.boost.inference.score_tests import Submodels, weigh_causes
 
 LINEAR, NONLINEAR, JOINT = 0, 1, 2
 RESIDUAL_ROWS = 8192
+_OF_THE_EFFECT = {"n_rows", "reason", "equations", "residuals", "shifts"}
 
 
 @dataclass(frozen=True)
 class Finding:
-    """Arrays have a place per series; one that was not tested has a NaN p-value.
+    """The first arrays have a place per series; one that was not tested has a NaN p-value.
 
     Attributes:
+        classical: The p-value if the variance were steady.
         alone: The strength of its best straight line if no other series is allowed for.
+        free: The share of its main lag that the effect's own past does not foretell.
         stand_in: The series that can take its place in the model, or -1.
+        partner: The series with which it acts, if its shape is joint; else -1.
+        signed: Whether its curve at the main lag speaks for the link.
         lag_strengths: The strength of each lag in use, by itself.
         source: The source at the main lag, and ``coefficients`` the fit of its columns.
-        residual: The first residuals, NaN in rows that were not used.
         reason: Why the effect could not be tested, if so.
+        equations: One for each of the effect's variables.
+        residuals: Theirs, in rows spread over the sample; NaN in those that were not used.
+        shifts: The run and tick of each level shift found in the effect outside the sample.
     """
 
     p_value: np.ndarray
+    classical: np.ndarray
     strength: np.ndarray
     alone: np.ndarray
+    free: np.ndarray
     stand_in: np.ndarray
+    partner: np.ndarray
+    signed: np.ndarray
     lag: np.ndarray
     shape: np.ndarray
     lag_strengths: np.ndarray
     source: np.ndarray
     coefficients: np.ndarray
-    residual: np.ndarray
-    n_rows: int
+    n_rows: int = 0
     reason: str = ""
+    equations: tuple[Equation, ...] = ()
+    residuals: tuple[np.ndarray, ...] = ()
+    shifts: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
 
     def overlay(self, other: "Finding", where: np.ndarray) -> "Finding":
         """This finding, with the other's results for the causes in ``where``."""
         mixed = {}
-        for name in vars(self).keys() - {"residual", "n_rows", "reason"}:
+        for name in vars(self).keys() - _OF_THE_EFFECT:
             mixed[name] = getattr(self, name).copy()
             mixed[name][where] = getattr(other, name)[where]
         return replace(self, **mixed)
@@ -49,56 +63,86 @@ class Finding:
 def blank_finding(n_series: int, n_lags: int, width: int, reason: str = "") -> Finding:
     return Finding(
         p_value=np.full(n_series, np.nan),
+        classical=np.ones(n_series, np.float32),
         strength=np.zeros(n_series),
         alone=np.zeros(n_series),
+        free=np.ones(n_series, np.float32),
         stand_in=np.full(n_series, -1, np.int32),
+        partner=np.full(n_series, -1, np.int32),
+        signed=np.ones(n_series, bool),
         lag=np.zeros(n_series, np.int32),
         shape=np.zeros(n_series, np.int8),
         lag_strengths=np.zeros((n_series, n_lags), np.float32),
         source=np.zeros(n_series, np.int32),
         coefficients=np.zeros((n_series, width), np.float32),
-        residual=np.empty(0, np.float32),
-        n_rows=0,
         reason=reason,
     )
 
 
-def describe(model: Model, variable: int, n_series: int) -> Finding:
+def describe(model: Model, n_series: int) -> Finding:
     """Test each cause of a variable, and say what its best submodels show."""
     candidates = model.fit.products.candidates
     design = candidates.design
     found = blank_finding(n_series, len(design.basis.lags), model.fit.width)
-    submodels = weigh_causes(model, variable, n_series)
-    best, tested = _BestSubmodels(model, submodels), np.unique(submodels.cause)
-    found.p_value[tested], found.stand_in[:] = submodels.p_value[tested], submodels.stand_in
+    tests = weigh_causes(model, n_series)
+    best, tested = _BestSubmodels(model, tests), np.unique(tests.cause)
+    found.p_value[tested], found.classical[:] = tests.p_value[tested], tests.classical
+    found.stand_in[:] = tests.stand_in
     np.maximum.at(found.alone, candidates.series[1 : len(candidates.kept)], model.own.shares[1:])
-    gain = np.maximum(best.gain[best.of_each_cause(submodels.cause >= 0)], submodels.loss[tested])
+    gain = np.maximum(best.gain[best.of_each_cause(tests.cause >= 0)], tests.loss[tested])
     found.strength[tested] = np.clip((gain - model.own.slack) / model.own.rss, 0, 1)
 
-    lag = design.groups.lag[submodels.origin]
+    lag = design.groups.lag[tests.origin]
     found.lag[tested] = lag[best.of_each_cause(lag > 0)]
-    place = submodels.cause[lag > 0], np.searchsorted(design.basis.lags, lag[lag > 0])
+    place = tests.cause[lag > 0], np.searchsorted(design.basis.lags, lag[lag > 0])
     np.maximum.at(found.lag_strengths, place, np.minimum(best.gain[lag > 0] / model.own.rss, 1))
 
-    at_lag = lag == found.lag[submodels.cause]
+    at_lag = lag == found.lag[tests.cause]
     main = best.of_each_cause(at_lag & ~best.joint)
-    found.source[tested] = design.groups.source[submodels.origin[main]]
-    found.coefficients[tested] = _coefficients(model, submodels, main, best.last[main] + 1, at_lag)
+    found.source[tested] = design.groups.source[tests.origin[main]]
+    found.free[tested] = model.own.free[tests.group[main]]
+    found.coefficients[tested] = _coefficients(model, tests, main, best.last[main] + 1, at_lag)
     found.shape[tested[best.curved[main]]] = NONLINEAR
-    telling = best.joint & (best.gain > 0.25 * found.strength[submodels.cause] * model.own.rss)
-    # A product with the cause's other lags is a curve, not a second series.
-    found.shape[submodels.cause[telling]] = NONLINEAR
-    found.shape[
-        submodels.cause[telling & (candidates.series != candidates.partner)[submodels.group]]
-    ] = JOINT
+    _mark_products(model, tests, best, found)
+    found.signed[tested] |= best.gain[main] > gain / 2
 
-    residual = design.targets(np.array([variable]))[0] - model.fitted
-    residual = np.where(model.weights > 0, residual, np.nan)[: min(design.n_rows, RESIDUAL_ROWS)]
-    return replace(found, residual=residual.astype(np.float32), n_rows=int(model.fit.products.n))
+    counts = design.counts_for(model.variable, model.needed)
+    used, equation = design.on_rows(counts), model.equation
+    residual = used.target(model.variable) - equation.coefficients @ used.read(equation.terms)
+    residual = np.where(counts > 0, residual, np.nan)[:: -(-len(counts) // RESIDUAL_ROWS)]
+    n_rows = int(model.fit.products.n)
+    return replace(
+        found, n_rows=n_rows, equations=(equation,), residuals=(residual.astype(np.float32),)
+    )
+
+
+def _mark_products(model: Model, tests: Submodels, best: "_BestSubmodels", found: Finding) -> None:
+    """Give its shape and partner to each cause whose product carries much of the link.
+
+    A product must do so beside the rest of the fit. One with the cause's other lags, or with the
+    effect's own past, is a curve: it has no second series.
+    """
+    joint = np.flatnonzero(best.joint & (best.gain > 0))
+    if not len(joint):
+        return
+    candidates, losses = model.fit.products.candidates, model.fit.losses()
+    effect = candidates.design.basis.variables.series[model.variable]
+    for at in joint[np.argsort(best.gain[joint], kind="stable")].tolist():
+        group, cause = tests.group[at], tests.cause[at]
+        gain = min(losses.get(group, (np.inf,))[0], best.gain[at])
+        if group not in losses and tests.loss[cause] > 0:
+            continue
+        if gain > 0.25 * found.strength[cause] * model.own.rss:
+            partner = candidates.series[group] + candidates.partner[group] - cause
+            found.signed[cause] = False
+            if partner in (cause, effect):
+                found.shape[cause] = max(found.shape[cause], NONLINEAR)
+            else:
+                found.shape[cause], found.partner[cause] = JOINT, partner
 
 
 class _BestSubmodels:
-    """The submodel that speaks for each group: most gain, less the penalty of its columns and search."""
+    """The submodel that speaks for each group: most gain, less its columns' and search's cost."""
 
     def __init__(self, model: Model, submodels: Submodels) -> None:
         noise = model.fit.rss / model.fit.freedom
@@ -136,12 +180,13 @@ def pool_levels(findings: list[Finding]) -> Finding:
         p_value=np.minimum(len(findings) * pooled.p_value, 1),
         strength=np.mean([finding.strength for finding in findings], axis=0),
         shape=np.maximum(pooled.shape, NONLINEAR),
-        residual=np.empty(0, np.float32),
+        equations=tuple(each for finding in findings for each in finding.equations),
+        residuals=tuple(each for finding in findings for each in finding.residuals),
     )
 
 
 def _coefficients(
-    model: Model, submodels: Submodels, variables: np.ndarray, sizes: np.ndarray, at_lag: np.ndarray
+    model: Model, submodels: Submodels, at: np.ndarray, sizes: np.ndarray, at_lag: np.ndarray
 ) -> np.ndarray:
     """The fit of the first ``sizes`` columns of some groups.
 
@@ -149,12 +194,12 @@ def _coefficients(
     """
     fit = model.fit
     used = np.arange(fit.width) < sizes[:, None]
-    grams = submodels.grams[variables] * used[:, :, None] * used[:, None, :]
+    grams = submodels.grams[at] * used[:, :, None] * used[:, None, :]
     grams += 1e3 * fit.tolerance * np.eye(fit.width)
-    alone = np.linalg.solve(grams, (submodels.scores[variables] * used)[:, :, None])[:, :, 0]
+    alone = np.linalg.solve(grams, (submodels.scores[at] * used)[:, :, None])[:, :, 0]
     fitted = np.zeros(len(fit.scores))
     fitted[fit.columns] = fit.coefficients()
-    fitted = fitted.reshape(-1, fit.width)[submodels.group[variables]]
+    fitted = fitted.reshape(-1, fit.width)[submodels.group[at]]
     sharing = np.bincount(submodels.cause, at_lag & np.isin(submodels.group, list(fit.terms)))
-    whole = fitted.any(axis=1) & (sharing[submodels.cause[variables]] == 1)
+    whole = fitted.any(axis=1) & (sharing[submodels.cause[at]] == 1)
     return np.where(whole[:, None], fitted, alone)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from causal_core.boost.basis.kernels import CACHED_ROWS
+from causal_core.boost.basis.kernels import CACHED_ROWS, robust_evidence
 from causal_core.boost.basis.sources import CHANGE
 from causal_core.boost.fit.boosting import boost
 from causal_core.boost.fit.candidates import Candidates, grams_of
@@ -16,6 +16,8 @@ _JOINT_WEIGHT = 0.2
 _LONG_MEMORY = 0.7
 _CLEAR = 50.0
 _BIAS_SHARE = 0.3  # of the worst case; set by simulation, on runs of 15 rows
+_CORRECTION_NOISE = 0.5
+_AT_ONCE = 8
 _ALIKE = 0.9
 _WORTH_CHECKING = 0.15
 
@@ -31,7 +33,7 @@ class Submodels:
         ranks: Its degrees of freedom.
         gains: What each submodel takes off the residual sum of squares.
         grams: The group's cross-products, and ``scores`` its products with the residual.
-        p_value: By series.
+        p_value: By series; and ``classical`` the same if the variance were steady.
         loss: By series, how much the residual sum of squares grows without it.
         stand_in: By series, the one that took its place in the fit without it, or -1.
     """
@@ -45,18 +47,19 @@ class Submodels:
     grams: np.ndarray
     scores: np.ndarray
     p_value: np.ndarray
+    classical: np.ndarray
     loss: np.ndarray
     stand_in: np.ndarray
 
 
-def weigh_causes(model: Model, variable: int, n_series: int) -> Submodels:
+def weigh_causes(model: Model, n_series: int) -> Submodels:
     """Test every series among the candidates, other than the variable's own.
 
     A submodel's statistic is the smaller of the classical and the heteroskedasticity-robust one, so
     the dear robust one is needed only where the classical p-value is small.
     """
     full, candidates = model.fit, model.fit.products.candidates
-    effect = candidates.design.basis.variables.series[variable]
+    effect = candidates.design.basis.variables.series[model.variable]
     cause, group, origin = _groups_by_cause(candidates, effect)
     fits, loss, stand_in = _fits_without(model, cause, n_series)
     shape = len(group), full.width
@@ -69,31 +72,37 @@ def weigh_causes(model: Model, variable: int, n_series: int) -> Submodels:
     gains, ranks = submodel_gains(grams, scores, full.tolerance)
     for fit, own in fits:
         statistics[own] = fit.evidence(gains[own], ranks[own])
-    weights, caution = (
-        _prior_weights(candidates, group),
-        _persistence_factor(model, variable, origin),
-    )
+    weights, caution = _prior_weights(candidates, group), _persistence_factor(model, origin)
 
     def p_values() -> np.ndarray:
         return combine(statistics / caution[:, None], ranks, weights, cause, n_series)
 
-    promising = p_values() < _WORTH_CHECKING
+    classical = p_values()
+    promising = classical < _WORTH_CHECKING
     for fit, own in fits:
         if len(at := np.flatnonzero(own & promising[cause])):
-            variance = _robust_grams(model, fit, group[at], grams[at])
-            robust = submodel_gains(
-                variance, scores[at], 1e-3 * fit.tolerance * fit.rss / fit.freedom
-            )
-            statistics[at] = np.minimum(statistics[at], robust[0])
+            robust = _robust_statistics(model, fit, group[at], grams[at], scores[at])
+            statistics[at] = np.minimum(statistics[at], robust)
     return Submodels(
-        cause, group, origin, weights, ranks, gains, grams, scores, p_values(), loss, stand_in
+        cause,
+        group,
+        origin,
+        weights,
+        ranks,
+        gains,
+        grams,
+        scores,
+        p_values(),
+        classical,
+        loss,
+        stand_in,
     )
 
 
 def _fits_without(
     model: Model, cause: np.ndarray, n_series: int
 ) -> tuple[list[tuple[Fit, np.ndarray]], np.ndarray, np.ndarray]:
-    """Each fit with the variables of `Submodels` that it judges; then ``loss`` and ``stand_in``."""
+    """Each fit with the entries of `Submodels` that it judges; then ``loss`` and ``stand_in``."""
     full, candidates = model.fit, model.fit.products.candidates
     chosen = list(full.terms)
     in_fit = np.intersect1d(cause, [candidates.series[chosen], candidates.partner[chosen]])
@@ -158,63 +167,68 @@ def _prior_weights(candidates: Candidates, group: np.ndarray) -> np.ndarray:
     return weights
 
 
-def _persistence_factor(model: Model, variable: int, origin: np.ndarray) -> np.ndarray:
+def _persistence_factor(model: Model, origin: np.ndarray) -> np.ndarray:
     """How much too large the statistics of some of the design's groups run, under long memory.
 
     The effect's slope on its own past is then biased (Kendall 1954), and a cause whose level
     happens to resemble that past picks up the bias: the spurious regression of random walks. In
-    short runs, what the contrasts leave of the bias does the same where noise is shared.
+    short runs the bias is corrected, which adds to the variance; where the rows are too few for
+    that, it stays, and misleads as far as the noise is shared.
     """
-    fit, design = model.fit, model.fit.products.candidates.design
-    basis, n = design.basis, len(design.weights)
-    memory = np.clip(basis.memory, 0, 1 - 4 / n)
+    fit, design, variable = model.fit, model.fit.products.candidates.design, model.variable
+    basis, n, terms = design.basis, design.n_rows, design.adjusted.terms
+    memory = np.clip(basis.preparation.memory, 0, 1 - 4 / n)
     source = design.groups.source[origin]
-    if design.contrasts:
+    if design.within:
+        lost = design.within.overlap[0] / len(design.within.rows)
+        if design.unbiased:
+            return np.full(len(origin), 1 + _CORRECTION_NOISE * lost / (1.1 - memory[variable]))
         innovations = design.adjusted.innovations
         squares = np.einsum("it,it->i", innovations, innovations) + 1e-12
         alike = (innovations @ innovations[variable]) ** 2 / (squares * squares[variable])
-        return (
-            1
-            + _BIAS_SHARE
-            * fit.products.n
-            * design.contrasts.bias**2
-            * alike[basis.sources.variable[source]]
-        )
+        return 1 + _BIAS_SHARE * fit.products.n * lost**2 * alike[basis.sources.variable[source]]
     if memory[variable] < _LONG_MEMORY:
         return np.ones(len(origin))
     own_lags = np.isin(fit.columns, np.array(list(model.own.fixed)[1:]) * fit.width)
     own = np.clip(fit.coefficients()[own_lags].sum(), 0, memory[variable])
-    terms = max(basis.deterministic.slow, 1) + len(design.adjusted.shifts)
-    bias = (terms * (1 + own) + 2 * own) / np.sqrt(n * (1 - own**2))
+    slow = max(terms.count_slow()[variable], 1)
+    bias = (slow * (1 + own) + 2 * own) / np.sqrt(n * (1 - own**2))
     both = own * memory[basis.sources.variable[source]] * (basis.sources.kind[source] != CHANGE)
     resemblance = (1 + both) / (n * (1 - both))
-    return 1 + np.minimum(3 * bias * resemblance, 0.5 + 0.2 * terms)
+    return 1 + np.minimum(3 * bias * resemblance, 0.5 + 0.2 * slow)
 
 
-def _robust_grams(model: Model, fit: Fit, groups: np.ndarray, grams: np.ndarray) -> np.ndarray:
-    """The variance of the groups' scores, from each row's own squared residual (White 1980)."""
-    candidates, whitener = fit.products.candidates, fit.whitener()
+def _robust_statistics(
+    model: Model, fit: Fit, groups: np.ndarray, grams: np.ndarray, scores: np.ndarray
+) -> np.ndarray:
+    """The submodels' statistics, with the variance from each row's own residual (White 1980)."""
+    candidates, whitener, rows = fit.products.candidates, fit.whitener(), model.rows
     values = candidates.read(fit.columns)
-    squares = (model.target - fit.loads @ whitener @ values) ** 2
-    steady = not candidates.design.contrasts and np.isin(model.weights, (0, 1)).all()
-    if steady and fit is not model.fit:
+    residual = rows.target - fit.loads @ whitener @ values
+    squares = residual**2
+    if fit is not model.fit and not (model.reweighting and model.reweighting.spread):
         # Residuals that keep all of a real effect count it as noise. Where the variance is steady
         # it is safe to go halfway to those of the full fit.
-        squares = (squares + (model.target - model.fitted) ** 2) / 2
-    rows = int(np.count_nonzero(model.weights))
-    free = max(rows - candidates.design.lost_rows, 1)
-    # Up from the sample to all rows, and for the residuals' lost degrees of freedom.
-    squares *= (
-        model.weights**2 * (fit.products.n / free) * (rows / free) * (fit.products.n / fit.freedom)
-    )
-    variance = np.zeros_like(grams)
-    for at in range(0, len(groups), 8):
-        columns = (groups[at : at + 8, None] * fit.width + np.arange(fit.width)).ravel()
+        squares = (squares + (rows.target - model.fitted) ** 2) / 2
+    lost = rows.total / fit.freedom  # Residuals are smaller than the noise.
+    squares *= rows.counts * rows.precision**2 * lost
+    variance, slopes_alone = 1e-3 * fit.rss / fit.freedom * grams, np.empty(len(groups))
+    root = np.sqrt(rows.precision)
+    for at in range(0, len(groups), _AT_ONCE):
+        some = slice(at, at + _AT_ONCE)
+        columns = (groups[some, None] * fit.width + np.arange(fit.width)).ravel()
         slopes = fit.projected[:, columns].T @ whitener
+        firsts = np.empty((len(groups[some]), len(squares)))
         for first in range(0, len(squares), CACHED_ROWS):
             part = slice(first, first + CACHED_ROWS)
             left = candidates.read(columns, part)
             left -= slopes @ values[:, part]
-            variance[at : at + 8] += grams_of(left, fit.width, squares[part])
-    # A rare event may be absent from the sample of a long table, and have no variance there.
-    return variance + 1e-3 * fit.rss / fit.freedom * grams
+            variance[some] += grams_of(left, fit.width, squares[part])
+            firsts[:, part] = left[:: fit.width] * root[part]
+        for i, column in enumerate(firsts, at):
+            slopes_alone[i] = (
+                robust_evidence(residual * root, column, rows.counts, scores[i, 0]) / lost
+            )
+    statistics = submodel_gains(variance, scores, 1e-3 * fit.tolerance * fit.rss / fit.freedom)[0]
+    statistics[:, 0] = np.maximum(statistics[:, 0], slopes_alone)
+    return statistics

@@ -21,12 +21,13 @@ WEAK_REASONS = (
 _NEGLIGIBLE = 5e-4
 _MINOR = 0.1
 _CLOSE = 0.4
+_CONTROLLED = 0.25
 _ALONE = 0.25
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """The tests of some ``effects``. ``alone`` is the strength with no other cause allowed for."""
+    """The tests of some ``effects``. The arrays are as in `Finding`."""
 
     effects: list[int]
     strength: np.ndarray
@@ -35,12 +36,14 @@ class Evidence:
     q_value: np.ndarray
     n_rows: int
     within_step: WithinStep | None
+    free: np.ndarray
+    sign: np.ndarray
 
 
 def judge(evidence: Evidence, alpha: float) -> np.ndarray:
     """For each pair, the place in `WEAK_REASONS` of why it is no edge even if significant."""
-    strength, q_value = evidence.strength, evidence.q_value
-    indirect, echo = _directness(evidence) < 0.5, _echoes(evidence)
+    strength, q_value = _sizes(evidence, alpha), evidence.q_value
+    indirect, echo = _directness(evidence) < 0.5, _echoes(evidence, strength)
     held = np.where((q_value <= alpha) & ~indirect & ~echo, strength, 0.0)
     decisive = held[(q_value <= alpha / 50) & (held > 0)]
     typical = np.median(decisive) if len(decisive) else 0.0
@@ -63,11 +66,25 @@ def rank(evidence: Evidence) -> np.ndarray:
     """
     p_value = np.nan_to_num(evidence.p_value, nan=1.0)
     clear = evidence.q_value <= 0.05
-    discount = _directness(evidence) ** 2 * np.where(_echoes(evidence), 0.5, 1.0)
+    discount = _directness(evidence) ** 2 * np.where(_echoes(evidence, evidence.strength), 0.5, 1.0)
     hints = 1 - np.log(p_value) + _ALONE * evidence.n_rows * evidence.alone
     hints *= _hub_odds(p_value < 0.0025)
     faint = 0.1 / max(evidence.n_rows, 1) * hints / (hints + 100)
     return np.where(np.isnan(evidence.p_value), 0.0, faint + clear * evidence.strength * discount)
+
+
+def _sizes(evidence: Evidence, alpha: float) -> np.ndarray:
+    """Each link's strength, or in a loop of control what it would be if the loop were open.
+
+    A controller sets the cause against the effect, so the effect's past foretells nearly all of it.
+    Only the rest can show the link, though all of it acts.
+    """
+    effects = evidence.effects
+    acts = evidence.sign * (evidence.q_value <= alpha / 50)
+    against = np.zeros(acts.shape, bool)
+    against[:, effects] = acts[:, effects] * acts[:, effects].T < 0
+    controlled = against & (evidence.free < _CONTROLLED)
+    return np.minimum(evidence.strength / np.where(controlled, evidence.free + 1e-9, 1), 1)
 
 
 def _hub_odds(linked: np.ndarray) -> np.ndarray:
@@ -101,12 +118,12 @@ def _directness(evidence: Evidence) -> np.ndarray:
     return np.clip(directness, 0, 1)
 
 
-def _echoes(evidence: Evidence) -> np.ndarray:
+def _echoes(evidence: Evidence, strength: np.ndarray) -> np.ndarray:
     """Faint links between close series that run against a stronger one.
 
     A link that is spread over the sampling step leaves such a trace in the other direction.
     """
-    within, effects, strength = evidence.within_step, evidence.effects, evidence.strength
+    within, effects = evidence.within_step, evidence.effects
     if within is None or not within.shared.any():
         return np.zeros(strength.shape, bool)
     reverse = within.lagged.T[effects] * (strength + 1e-12) / (within.lagged[effects] + 1e-12)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from causal_core.boost.preparation.adjusted import Adjusted
+from causal_core.boost.preparation.autoregression import VectorAutoregression, stack_lags
 from causal_core.boost.preparation.variables import Variables
 
 _MOST_COLUMNS = 1500
@@ -50,12 +51,10 @@ def measure_within_step(
     count, size = len(single), len(single) * (len(lags) + 1)
     if count < 2 or size > min(len(at) / 4, _MOST_COLUMNS):
         return None
-    columns = np.vstack([np.take(adjusted.values[single], at - lag, axis=1) for lag in (0, *lags)])
+    columns = stack_lags(adjusted.values[single], at, lags)
     columns -= columns.mean(axis=1, keepdims=True)
-    gram = columns @ columns.T + 1e-8 * len(at) * np.eye(size)
-    past = np.linalg.inv(gram[count:, count:])
-    slopes = past @ gram[count:, :count]
-    errors = columns[:count] - slopes.T @ columns[count:]
+    fit = VectorAutoregression.fit(columns, count)
+    past, slopes, errors = fit.inverse, fit.slopes, fit.residuals(columns, fit.slopes)
     left = (errors**2).sum(axis=1) + 1e-8 * len(at)
     # Softened, so that a few floods or crashes do not decide.
     errors = np.tanh(errors / (2 * np.abs(errors).mean(axis=1, keepdims=True) + 1e-12))
@@ -80,7 +79,7 @@ def measure_within_step(
         out[np.ix_(series, series)] = matrix * (1 - np.eye(count))
         return out
 
-    lasting, remaining = _gains_given_present(np.linalg.inv(gram), places + count)
+    lasting, remaining = _gains_given_present(np.linalg.inv(fit.gram), places + count)
     relayed = _relayed(lagged, lasting, remaining, len(at) - size, len(lags))
     shares = np.bincount(series, shared * (shared >= _SHARED), n_series)
     return WithinStep(shares, *map(spread, (correlation, closeness, lagged, lasting, relayed)))

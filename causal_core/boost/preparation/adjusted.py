@@ -1,59 +1,57 @@
-"""Variables with the deterministic taken out, and with missing values filled from their own past."""
+"""Variables without their deterministic terms, and with missing values filled from their past."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from causal_core.boost.preparation.autoregression import fill_from_past
-from causal_core.boost.preparation.deterministic import Deterministic, remove_deterministic
+from causal_core.boost.preparation.autoregression import autoregress, fill_from_past
+from causal_core.boost.preparation.deterministic import Deterministic
+from causal_core.boost.preparation.deterministic_fit import DeterministicFit, remove_deterministic
 from causal_core.tables.rows import Rows
 
 
 @dataclass(frozen=True)
 class Adjusted:
-    """Arrays have the shape (variables, rows).
+    """Arrays are shaped (variables, rows).
 
     Attributes:
-        bounds: Where the segments that each had a fit of the ``deterministic`` begin and end.
-        shifts: The rows at which a level shifts.
-        raw: The variables as they were.
+        bounds: Where the segments begin and end.
+        raw: The variables with their ``terms`` still in.
+        memory: Each variable's slope on its previous value.
         innovations: Each value less what the one before it foretold.
-        spent: The degrees of freedom that the deterministic has taken.
     """
 
     rows: Rows
     bounds: np.ndarray
-    deterministic: Deterministic
-    shifts: list[int]
+    terms: Deterministic
+    fit: DeterministicFit
     raw: np.ndarray
     values: np.ndarray
     missing: np.ndarray
+    memory: np.ndarray
     innovations: np.ndarray
-    spent: int
 
-    def changes(self, variable: int) -> np.ndarray:
+    def changes(self, variable: int | slice) -> np.ndarray:
         return np.diff(self.values[variable], prepend=0.0) * self.rows.has_history(1)
 
-    def without_deterministic(self, curved: np.ndarray) -> np.ndarray:
-        """Functions of the raw variables, less the deterministic and its overtones; 0 where missing."""
-        deterministic = self.deterministic.with_overtones(int(np.diff(self.bounds).max()))
-        return np.nan_to_num(
-            remove_deterministic(curved, self.rows, self.bounds, deterministic, self.shifts)
-        )
+    def adjust_curves(self, curves: np.ndarray) -> tuple[np.ndarray, DeterministicFit]:
+        """Functions of the raw variables, less the terms and their overtones; 0 where missing."""
+        terms = self.terms.of_curves(int(np.diff(self.bounds).max()), len(curves))
+        left, fit = remove_deterministic(curves, self.rows, self.bounds, terms)
+        return np.nan_to_num(left), fit
 
 
-def make_adjusted(
+def adjust(
     raw: np.ndarray,
     rows: Rows,
     bounds: np.ndarray,
-    deterministic: Deterministic,
-    shifts: list[int],
-    memory: np.ndarray,
+    terms: Deterministic,
+    memory: np.ndarray | None = None,
 ) -> Adjusted:
-    values = remove_deterministic(raw, rows, bounds, deterministic, shifts).copy()
+    """Without a ``memory``, that of these rows is used."""
+    values, fit = remove_deterministic(raw, rows, bounds, terms)
+    if memory is None:
+        memory = np.clip(autoregress(values, rows, 1)[0][:, 0], -1, 1)
     missing, innovations = np.isnan(values), np.empty_like(values)
     fill_from_past(values, rows.has_history(1), memory, innovations)
-    spent = len(shifts) + (
-        deterministic.count_terms(bounds) if deterministic != Deterministic() else 0
-    )
-    return Adjusted(rows, bounds, deterministic, shifts, raw, values, missing, innovations, spent)
+    return Adjusted(rows, bounds, terms, fit, raw, values, missing, memory, innovations)

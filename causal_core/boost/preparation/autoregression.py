@@ -1,12 +1,23 @@
-"""What a variable's own past says of it: short autoregressions, and the filling of missing values."""
+"""Linear autoregressions: of each variable on its own past, and of all on the past of all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from causal_core.compiled import kernel
+from causal_core.tables.rows import Rows
+
+OWN_LAGS = 3
+
+
+def own_order(rows: Rows) -> int:
+    """`OWN_LAGS`, or 1 where gaps leave fewer than half of the rows that much history."""
+    return OWN_LAGS if 2 * np.count_nonzero(rows.has_history(OWN_LAGS)) >= len(rows) else 1
 
 
 def lagged(values: np.ndarray, whole: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each variable at lags 0 to ``order``, shaped (variables, lags, rows), and which rows are complete.
+    """Lags 0 to ``order``, shaped (variables, lags, rows), and which rows are complete.
 
     ``whole`` marks the rows with that much history. Incomplete rows hold zeros.
     """
@@ -19,22 +30,62 @@ def lagged(values: np.ndarray, whole: np.ndarray, order: int) -> tuple[np.ndarra
 
 
 def regress_first(grams: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Coefficients and residual sum of squares of the first variable on the rest, per matrix."""
+    """Coefficients and residual sum of squares of the first column on the rest, per matrix."""
     past, cross = grams[..., 1:, 1:], grams[..., 1:, :1]
     ridge = 1e-14 * np.trace(past, axis1=-2, axis2=-1)[..., None, None] + 1e-30
     slopes = np.linalg.solve(past + ridge * np.eye(past.shape[-1]), cross)[..., 0]
     return slopes, np.maximum(grams[..., 0, 0] - (slopes * cross[..., 0]).sum(axis=-1), 0.0)
 
 
-def autoregress(values: np.ndarray, whole: np.ndarray, order: int) -> tuple[np.ndarray, np.ndarray]:
+def autoregress(values: np.ndarray, rows: Rows, order: int) -> tuple[np.ndarray, np.ndarray]:
     """Each variable's slopes on its own lags, and its residuals, NaN where a row is incomplete."""
-    stack, complete = lagged(values, whole, order)
+    stack, complete = lagged(values, rows.has_history(order), order)
     means = stack.sum(axis=2) / np.maximum(complete.sum(axis=1), 1)[:, None]
     stack -= means[:, :, None] * complete[:, None, :]
     slopes, _ = regress_first(stack @ stack.transpose(0, 2, 1))
     residuals = stack[:, 0] - (slopes[:, None, :] @ stack[:, 1:])[:, 0]
     residuals[~complete] = np.nan
     return slopes, residuals
+
+
+def noise_spectrum(values: np.ndarray, rows: Rows, frequencies: Sequence[float]) -> np.ndarray:
+    """The sum of squares that a term of each frequency explains by chance, for each variable."""
+    slopes, residuals = autoregress(values, rows, own_order(rows))
+    counts = np.maximum(np.count_nonzero(~np.isnan(residuals), axis=1), 1)
+    turns = np.outer(frequencies, np.arange(1, slopes.shape[1] + 1))
+    gain = np.abs(1 - np.exp(2j * np.pi * turns) @ slopes.T) ** 2
+    return (np.nansum(residuals**2, axis=1) / counts + 1e-20) / (gain + 1e-12)
+
+
+def stack_lags(values: np.ndarray, at: np.ndarray, lags: Sequence[int]) -> np.ndarray:
+    """All variables in the rows ``at``, then all at the first of ``lags``, and so on."""
+    return np.vstack([np.take(values, at - lag, axis=1) for lag in (0, *lags)])
+
+
+@dataclass(frozen=True)
+class VectorAutoregression:
+    """Least squares of ``count`` variables on all their lags, from columns as `stack_lags` has them.
+
+    ``inverse`` is that of the lags' cross-products, and ``slopes`` is shaped (lagged, variables).
+    """
+
+    count: int
+    gram: np.ndarray
+    inverse: np.ndarray
+    slopes: np.ndarray
+
+    @staticmethod
+    def fit(columns: np.ndarray, count: int) -> "VectorAutoregression":
+        gram = columns @ columns.T + 1e-8 * columns.shape[1] * np.eye(len(columns))
+        inverse = np.linalg.inv(gram[count:, count:])
+        return VectorAutoregression(count, gram, inverse, inverse @ gram[count:, :count])
+
+    def residuals(self, columns: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+        return columns[: self.count] - slopes.T @ columns[self.count :]
+
+    def residual_products(self, slopes: np.ndarray) -> np.ndarray:
+        both = np.vstack([np.eye(self.count), -slopes])
+        return both.T @ self.gram @ both
 
 
 def carry_forward(values: np.ndarray) -> np.ndarray:
@@ -51,7 +102,7 @@ def carry_forward(values: np.ndarray) -> np.ndarray:
 def fill_from_past(
     values: np.ndarray, follows: np.ndarray, memory: np.ndarray, innovations: np.ndarray
 ) -> None:
-    """Replace each NaN by the variable's previous value times its ``memory``, in place.
+    """Replace each NaN by the previous value times the variable's ``memory``, in place.
 
     ``innovations`` gets each value less that forecast: 0 where it was missing or no row
     comes before it.

@@ -1,236 +1,123 @@
-"""What depends on time alone (levels, trends, seasons, level shifts), found and taken out.
+"""The deterministic terms: what depends on time alone, and which variables have each.
 
-Left in, any of them makes one series look like the cause of another. Terms are fitted to each
-*segment* by itself: a run of a panel, or a block of a long table, so that no pass over the whole
-table is needed.
+Left in, levels, trends, seasons and level shifts make one series look like the cause of another.
+They are fitted to each *segment* by itself: a run of a panel, or its part in one tile of rows.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causal_core.boost.preparation.level_shifts import find_shifts
-from causal_core.boost.preparation.seasons import (
-    find_frequencies,
-    find_period,
-    group_means,
-    merge_frequencies,
-    season_terms,
-)
-from causal_core.boost.preparation.short_runs import (
-    count_run_terms,
-    find_run_frequencies,
-    remove_run_terms,
-    waves_that_fit,
-)
-from causal_core.boost.preparation.trends import (
-    count_slow_terms,
-    most_slow_terms,
-    slow_terms,
-    typical_length,
-)
-from causal_core.tables.rows import Layout, Rows, Span
+from causal_core.boost.preparation.seasons import merge_frequencies
+from causal_core.tables.rows import MANY_RUNS, Rows
 
-_MANY_RUNS = 6
-_LONG_SEGMENT = 100
-_CYCLES = 4
-_WILD = 4.0
-_ROBUST_ROUNDS = 3
+LONG_SEGMENT = 100
+
+
+@dataclass(frozen=True)
+class Shifts:
+    """Where each level shift begins, and the variables that it ``moves``: (shifts, variables)."""
+
+    run: np.ndarray
+    tick: np.ndarray
+    moves: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.tick)
+
+    @staticmethod
+    def at(rows: Rows, places: list[int], count: int) -> "Shifts":
+        return Shifts(rows.run[places], rows.tick[places], np.ones((len(places), count), bool))
+
+    def take(self, kept: np.ndarray) -> "Shifts":
+        return Shifts(self.run[kept], self.tick[kept], self.moves[kept])
+
+    def inside(self, run: int, first: int, last: int) -> np.ndarray:
+        return (self.run == run) & (self.tick > first) & (self.tick <= last)
+
+    def starts(self, rows: Rows) -> np.ndarray:
+        """The rows in which one begins."""
+        places = zip(self.run, self.tick, strict=True)
+        found = [np.flatnonzero((rows.tick == tick) & (rows.run == run)) for run, tick in places]
+        return np.concatenate([np.empty(0, np.int64), *found])
 
 
 @dataclass(frozen=True)
 class Deterministic:
-    """The terms to take out of every variable.
+    """The terms to take out. Masks have an entry per variable.
 
     Attributes:
-        slow: How many polynomial terms each segment gets: 1 is its level, 2 a straight trend too.
-        frequencies: Of the seasons, in cycles a step.
+        slow: How many polynomial terms a segment gets: 1 is its level, 2 a straight trend too.
+        trended: Which variables get more than the level.
+        frequencies: Of the seasons, in cycles a step. ``waves`` has a mask for each.
         period: Of a season too angular for a few waves, such as office hours; else 0.
-        shared: Whether the runs of a panel share a course, which is their mean at each time.
+        patterned: Which variables get a mean for each phase of that period.
+        hour: The steps in an hour, if a daily season may follow the changes of the clock; else 0.
     """
 
-    slow: int = 0
-    frequencies: tuple[float, ...] = ()
-    period: int = 0
-    shared: bool = False
+    slow: int
+    trended: np.ndarray
+    frequencies: tuple[float, ...]
+    waves: np.ndarray
+    period: int
+    patterned: np.ndarray
+    hour: int
+    shifts: Shifts
 
-    def joined(self, other: "Deterministic", rows: int) -> "Deterministic":
-        """The terms of both, for a segment of ``rows``."""
-        frequencies = merge_frequencies([*self.frequencies, *other.frequencies], rows)
-        slow, shared = max(self.slow, other.slow), self.shared or other.shared
-        return Deterministic(slow, frequencies, self.period or other.period, shared)
+    @staticmethod
+    def for_all(
+        count: int,
+        slow: int = 0,
+        frequencies: tuple[float, ...] = (),
+        period: int = 0,
+        hour: int = 0,
+        shifts: Shifts | None = None,
+    ) -> "Deterministic":
+        """Terms that each of ``count`` variables has."""
+        every, nowhere = np.ones(count, bool), np.empty(0, np.int64)
+        run, tick = (nowhere, nowhere) if shifts is None else (shifts.run, shifts.tick)
+        moved = Shifts(run, tick, np.ones((len(tick), count), bool))
+        waves = np.ones((len(frequencies), count), bool)
+        return Deterministic(slow, every, frequencies, waves, period, every, hour, moved)
 
-    def count_terms(self, bounds: np.ndarray) -> int:
-        """How many terms `remove_deterministic` fits to these segments, level shifts aside."""
-        lengths, alone = np.diff(bounds), _fitted_alone(bounds)
-        count = self.shared * int(bounds[-1]) // len(lengths)
-        for length in lengths[alone].tolist():
-            count += min(self.slow, most_slow_terms(length)) + _season_count(self, length)
-            count += self.period * (length >= _CYCLES * self.period)
-        each = min(self.slow, 3) + 2 * len(waves_that_fit(self.frequencies, _short_length(bounds)))
-        return count + int(np.minimum(lengths[~alone], each).sum())
+    def __bool__(self) -> bool:
+        return bool(self.slow or self.frequencies or self.period or len(self.shifts))
 
-    def with_overtones(self, rows: int) -> "Deterministic":
-        """The terms that a curved function of a seasonal or trending series has."""
-        multiples = [k * base for k in (2, 3, 4) for base in self.frequencies[:3] if k * base < 0.5]
-        slow = self.slow + 6 * (self.slow > 1 and rows >= _LONG_SEGMENT)
-        return self.joined(Deterministic(slow, tuple(multiples)), rows)
+    @property
+    def seasonal(self) -> np.ndarray:
+        return self.waves.any(axis=0) | (self.patterned & bool(self.period))
+
+    def count_slow(self) -> np.ndarray:
+        """Each variable's polynomial terms and level shifts."""
+        return np.where(self.trended, self.slow, min(self.slow, 1)) + self.shifts.moves.sum(axis=0)
+
+    def joined(self, other: "Deterministic", rows: int, count: int) -> "Deterministic":
+        """The terms of both, for a segment of ``rows``, in each of ``count`` variables."""
+        own, more = self.shifts, other.shifts
+        both = replace(own, run=np.r_[own.run, more.run], tick=np.r_[own.tick, more.tick])
+        return Deterministic.for_all(
+            count,
+            max(self.slow, other.slow),
+            merge_frequencies([*self.frequencies, *other.frequencies], rows),
+            self.period or other.period,
+            self.hour or other.hour,
+            both,
+        )
+
+    def of_curves(self, rows: int, count: int) -> "Deterministic":
+        """The terms that ``count`` curved functions of seasonal or trending series have."""
+        overtones = [k * base for k in (2, 3, 4) for base in self.frequencies[:3] if k * base < 0.5]
+        slow = self.slow + 6 * (self.slow > 1 and rows >= LONG_SEGMENT)
+        return self.joined(Deterministic.for_all(0, slow, tuple(overtones)), rows, count)
 
 
-def has_long_runs(layout: Layout) -> bool:
-    """Whether there are runs enough to share a course, but too long for a block to show it."""
-    return layout.n_runs >= _MANY_RUNS and layout.n_rows > 600 * layout.n_runs
-
-
-def find_segments(rows: Rows, block: int) -> np.ndarray:
-    """The bounds of the segments. A gap longer than a whole block ends one too."""
-    ends = (np.diff(rows.run) != 0) | (np.diff(rows.tick) > block)
-    ends[block - 1 :: block] = True
+def find_segments(rows: Rows, tile: int) -> np.ndarray:
+    """Their bounds. A gap longer than a tile ends one too, and a remainder joins the last."""
+    ends = (np.diff(rows.run) != 0) | (np.diff(rows.tick) > tile)
+    ends[tile - 1 : max(len(rows) - tile // 2, 0) : tile] = True
     return np.r_[0, np.flatnonzero(ends) + 1, len(rows)]
 
 
-def find_deterministic(
-    values: np.ndarray, rows: Rows, bounds: np.ndarray, smooth: np.ndarray
-) -> tuple[Deterministic, np.ndarray, list[int]]:
-    """The terms that the variables call for, the variables without them, and the rows of level shifts.
-
-    ``smooth`` marks the variables that may be searched for shifts.
-    """
-    deterministic = Deterministic(shared=_runs_share_course(values, rows, bounds))
-    adjusted = remove_deterministic(values, rows, bounds, deterministic, [])
-    lengths, alone = np.diff(bounds), _fitted_alone(bounds)
-    mostly_short = typical_length(bounds) < _LONG_SEGMENT and not alone.all()
-    found = find_run_frequencies(adjusted, rows.tick, bounds) if mostly_short else []
-    for i in np.argsort(-lengths, kind="stable")[:4]:
-        if alone[i]:
-            found += find_frequencies(*_segment(adjusted, rows, bounds, i))
-    deterministic = replace(deterministic, frequencies=merge_frequencies(found, int(lengths.max())))
-    adjusted = remove_deterministic(values, rows, bounds, deterministic, [])
-    shifts = [
-        start + step
-        for start, stop in zip(bounds[:-1][alone].tolist(), bounds[1:][alone], strict=True)
-        if smooth.any()
-        for step in find_shifts(adjusted[smooth, start:stop])
-    ]
-    slow = (
-        count_run_terms(adjusted, bounds)
-        if mostly_short
-        else count_slow_terms(adjusted, rows, bounds, shifts)
-    )
-    deterministic = replace(deterministic, slow=max(slow, mostly_short and bool(found)))
-    adjusted = remove_deterministic(values, rows, bounds, deterministic, shifts)
-    longest = _segment(adjusted, rows, bounds, int(lengths.argmax()))
-    if alone.any() and (period := find_period(*longest, deterministic.frequencies)):
-        deterministic = replace(deterministic, period=period)
-        adjusted = remove_deterministic(values, rows, bounds, deterministic, shifts)
-    return deterministic, adjusted, shifts
-
-
-def remove_deterministic(
-    values: np.ndarray,
-    rows: Rows,
-    bounds: np.ndarray,
-    deterministic: Deterministic,
-    shifts: list[int],
-) -> np.ndarray:
-    """The variables less their least-squares fit on the deterministic terms. NaN stays NaN."""
-    if deterministic.shared:
-        values = values - group_means(values, _times(rows, bounds))[0]
-    if not (deterministic.slow or deterministic.frequencies or shifts):
-        return values
-    values = values.copy()
-    lengths, alone = np.diff(bounds), _fitted_alone(bounds)
-    for start, stop in zip(bounds[:-1][alone], bounds[1:][alone], strict=True):
-        part, tick = values[:, start:stop], rows.tick[start:stop]
-        inside = [step - start for step in shifts if start < step < stop]
-        if deterministic.slow or deterministic.frequencies or inside:
-            _project_out(part, _terms(tick, deterministic, inside))
-        if len(tick) >= _CYCLES * deterministic.period > 0:
-            part -= group_means(part, tick % deterministic.period)[0]
-    if not alone.all():
-        short, waves = (
-            np.repeat(~alone, lengths),
-            waves_that_fit(deterministic.frequencies, _short_length(bounds)),
-        )
-        values[:, short] = remove_run_terms(
-            values[:, short], rows.tick[short], lengths[~alone], deterministic.slow, waves
-        )
-    return values
-
-
-def _segment(values: np.ndarray, rows: Rows, bounds: np.ndarray, i: int) -> tuple[np.ndarray, Rows]:
-    span = Span(bounds[i], bounds[i + 1])
-    return values[:, span.start : span.stop], rows.cut(span)
-
-
-def _fitted_alone(bounds: np.ndarray) -> np.ndarray:
+def fitted_alone(bounds: np.ndarray) -> np.ndarray:
     """Which segments get a fit of their own. The others are many and short, and share one plan."""
-    return (np.diff(bounds) >= _LONG_SEGMENT) | (len(bounds) <= _MANY_RUNS)
-
-
-def _short_length(bounds: np.ndarray) -> int:
-    lengths = np.diff(bounds)[~_fitted_alone(bounds)]
-    return typical_length(np.r_[0, np.cumsum(lengths)]) if len(lengths) else 0
-
-
-def _season_count(deterministic: Deterministic, rows: int) -> int:
-    """The waves and their growth; or, where the rows are too few, the waves alone."""
-    return next(
-        n * len(deterministic.frequencies)
-        for n in (4, 2, 0)
-        if 3 * n * len(deterministic.frequencies) < rows
-    )
-
-
-def _terms(tick: np.ndarray, deterministic: Deterministic, shifts: list[int]) -> np.ndarray:
-    seasons = season_terms(tick, deterministic.frequencies)[
-        : _season_count(deterministic, len(tick))
-    ]
-    shifts = np.arange(len(tick)) >= np.array(shifts, dtype=np.int64)[:, None]
-    slow = slow_terms(tick, min(max(deterministic.slow, 1), most_slow_terms(len(tick))))
-    return np.vstack([slow, shifts, seasons])
-
-
-def _project_out(values: np.ndarray, terms: np.ndarray) -> None:
-    """Subtract the fit, made again without outliers, which would bend it into a shared pattern."""
-    gram = terms @ terms.T + 1e-10 * terms.shape[1] * np.eye(len(terms))
-    ignored = np.isnan(values)
-    for _ in range(_ROBUST_ROUNDS):
-        cross = np.where(ignored, 0.0, values) @ terms.T
-        weights = np.linalg.solve(gram, cross.T).T
-        for i in np.flatnonzero(ignored.any(axis=1)):
-            absent = terms[:, ignored[i]]
-            weights[i] = np.linalg.solve(gram - absent @ absent.T, cross[i])
-        left = values - weights @ terms
-        sizes = np.abs(left)
-        ordered = np.sort(sizes[:, :: max(sizes.shape[1] // 1000, 1)], axis=1)
-        usual = ordered[np.arange(len(left)), (~np.isnan(ordered)).sum(axis=1) * 9 // 10, None]
-        wild = (sizes > _WILD * usual + 1e-6) & ~ignored
-        if not wild.any():
-            break
-        ignored |= wild
-    values[:] = left
-
-
-def _times(rows: Rows, bounds: np.ndarray) -> np.ndarray:
-    """Number the times that runs may share: dates where runs overlap, else places in the run."""
-    times = np.unique(rows.tick, return_inverse=True)[1]
-    if len(rows) >= _MANY_RUNS * (times.max() + 1):
-        return times
-    since_start = rows.tick - np.repeat(rows.tick[bounds[:-1]], np.diff(bounds))
-    return np.unique(since_start, return_inverse=True)[1]
-
-
-def _runs_share_course(values: np.ndarray, rows: Rows, bounds: np.ndarray) -> bool:
-    if len(np.unique(rows.run[bounds[:-1]])) < _MANY_RUNS:
-        return False
-    times = _times(rows, bounds)
-    if len(rows) < _MANY_RUNS * (times.max() + 1):
-        return False
-    within = remove_run_terms(values, rows.tick, np.diff(bounds), 1, ())
-    course, count = group_means(within, times)
-    explained = np.where(np.isnan(within), 0.0, course**2).sum(axis=1)
-    left = np.nansum((within - course) ** 2, axis=1) + 1e-12
-    ratio = (explained / count) / (left / np.maximum((~np.isnan(within)).sum(axis=1) - count, 1))
-    # Neighbouring times are alike, so chance moves the ratio more than in an F-test.
-    return bool((ratio > 1 + 12 * np.sqrt(2 / count)).any())
+    return (np.diff(bounds) >= LONG_SEGMENT) | (len(bounds) <= MANY_RUNS)

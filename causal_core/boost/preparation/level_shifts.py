@@ -31,7 +31,7 @@ def find_shifts(values: np.ndarray) -> list[int]:
     variables = carry_forward(values)
     shifts: list[int] = []
     needed = _EVIDENCE + 2 * np.log(len(values))
-    found = [(*_best_step(variables, start, stop), start, stop) for start, stop in windows]
+    found = [(*_best_shift(variables, start, stop), start, stop) for start, stop in windows]
     while found and len(shifts) < n // 60 + 1:
         evidence, at, _, _ = max(found)
         if evidence < needed:
@@ -40,7 +40,7 @@ def find_shifts(values: np.ndarray) -> list[int]:
         split = [(start, stop) for _, _, start, stop in found if start <= at < stop]
         found = [window for window in found if not window[2] <= at < window[3]]
         sides = {side for start, stop in split for side in ((start, at), (at, stop))}
-        found += [(*_best_step(variables, start, stop), start, stop) for start, stop in sides]
+        found += [(*_best_shift(variables, start, stop), start, stop) for start, stop in sides]
     shifts += [
         row for row in _shared_jumps(variables) if all(abs(row - step) > 2 for step in shifts)
     ]
@@ -75,13 +75,17 @@ def _confirm(variables: np.ndarray, shifts: list[int]) -> list[int]:
         )
         inverse = np.linalg.inv(whitened @ whitened.T + ridge)
         sizes = inverse @ (whitened @ target)
-        noise = np.mean((target - sizes @ whitened) ** 2) + 1e-12
-        evidence = np.maximum(evidence, (sizes**2 / (noise * inverse.diagonal()))[: len(shifts)])
+        squares = (target - sizes @ whitened) ** 2 + 1e-12
+        # A step in a noisy stretch is judged by the noise there.
+        variance = np.maximum(
+            squares.mean() * inverse.diagonal(), (inverse @ whitened) ** 2 @ squares
+        )
+        evidence = np.maximum(evidence, (sizes**2 / variance)[: len(shifts)])
     return np.array(shifts)[evidence > _CONFIRMED + 2 * np.log(len(variables))].tolist()
 
 
 @kernel(error_model="numpy")
-def _best_step(variables: np.ndarray, start: int, stop: int) -> tuple[float, int]:
+def _best_shift(variables: np.ndarray, start: int, stop: int) -> tuple[float, int]:
     """The largest F statistic of a step in rows ``start`` to ``stop`` of any variable, and its row.
 
     Each value is regressed on a constant, time and the value before. The row of the jump itself is

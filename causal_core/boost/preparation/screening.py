@@ -2,18 +2,42 @@
 
 import numpy as np
 
-from causal_core.boost.preparation.autoregression import autoregress, carry_forward
-from causal_core.boost.preparation.variables import Variables
+from causal_core.boost.preparation.adjusted import Adjusted
+from causal_core.boost.preparation.autoregression import OWN_LAGS, autoregress
+from causal_core.boost.preparation.readings import WILD_MOVE
+from causal_core.boost.preparation.variables import Variables, plan_variables
+from causal_core.errors import InputError
 from causal_core.notes import list_names
 from causal_core.tables.rows import Layout, Rows
 
 FEWEST_VALUES = 15
 _COLLINEAR = 1.5e-3
-_FEWEST_CHANGES = 8
 _DETERMINISTIC = 1e-13
 
 
-def find_empty(layout: Layout, sample: Rows) -> dict[int, str]:
+def fewest_rows(lag: int) -> int:
+    return FEWEST_VALUES + 2 * lag
+
+
+def screen(layout: Layout, sample: Rows) -> tuple[Variables, dict[int, str]]:
+    """The variables of the series that can be tested, and why each of the others cannot."""
+    reasons = _find_empty(layout, sample)
+    if usable := [i for i in range(len(layout.columns)) if i not in reasons]:
+        variables = plan_variables(layout.columns, sample, usable)
+        reasons |= _find_redundant(layout, variables, variables.read(sample), sample)
+    if len(reasons) == len(layout.columns):
+        causes = [f"{layout.names[i]} {reason}" for i, reason in sorted(reasons.items())]
+        raise InputError(f"No series can be tested: {list_names(causes, 4)}.")
+    return variables.take(~np.isin(variables.series, list(reasons))), reasons
+
+
+def find_stuck(variables: Variables, adjusted: Adjusted) -> list[int]:
+    """The series that have values in some rows where their variable has none."""
+    lost = adjusted.missing & ~np.isnan(adjusted.rows.values[variables.series])
+    return variables.series[lost.any(axis=1) & ~variables.meter].tolist()
+
+
+def _find_empty(layout: Layout, sample: Rows) -> dict[int, str]:
     """Series with too few values or only one."""
     present = (~np.isnan(sample.values)).sum(axis=1)
     reasons = {}
@@ -26,12 +50,12 @@ def find_empty(layout: Layout, sample: Rows) -> dict[int, str]:
     return reasons
 
 
-def find_redundant(
+def _find_redundant(
     layout: Layout, variables: Variables, values: np.ndarray, sample: Rows
 ) -> dict[int, str]:
     """Series that follow exactly from their own past, or from earlier series at the same time."""
     changes = np.diff(values, axis=1)[:, sample.has_history(1)[1:]]
-    residuals = autoregress(values, sample.has_history(3), 3)[1]
+    residuals = autoregress(values, sample, OWN_LAGS)[1]
     counts = (~np.isnan(residuals)).sum(axis=1)
     exact = (np.nansum(residuals**2, axis=1) < _DETERMINISTIC * counts) & (counts >= FEWEST_VALUES)
     reasons = {}
@@ -47,7 +71,7 @@ def find_redundant(
     sizes = np.bincount(variables.series)
     left = np.argsort(sizes[variables.series] == 1, kind="stable")
     left = left[~np.isin(left, list(reasons))]
-    for i, sources in _collinear(changes[left]).items():
+    for i, sources in _collinear(_usual(changes[left])).items():
         if others := sorted(
             set(variables.series[left[sources]].tolist()) - {variables.series[left[i]]}
         ):
@@ -61,11 +85,13 @@ def find_redundant(
     }
 
 
-def find_steady(sample: Rows) -> list[int]:
-    """Series that change too seldom to tell what changes them. They may still be causes."""
-    changed = np.abs(np.diff(carry_forward(sample.values), axis=1)) > 0
-    counts = (changed & sample.has_history(1)[1:]).sum(axis=1)
-    return np.flatnonzero(counts < _FEWEST_CHANGES).tolist()
+def _usual(changes: np.ndarray) -> np.ndarray:
+    """Changes about their mean, without the rows of a wild one, which would outweigh the rest."""
+    sizes = np.nan_to_num(np.abs(changes))
+    usual = np.sort(sizes, axis=1)[:, sizes.shape[1] * 99 // 100, None]
+    changes = changes[:, ~((sizes > WILD_MOVE * usual) & (usual > 0)).any(axis=0)]
+    counts = np.maximum((~np.isnan(changes)).sum(axis=1, keepdims=True), 1)
+    return changes - np.nansum(changes, axis=1, keepdims=True) / counts
 
 
 def _repeats(values: np.ndarray, sample: Rows) -> bool:

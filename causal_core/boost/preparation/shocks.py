@@ -49,8 +49,9 @@ def plan_shocks(adjusted: Adjusted, discrete: np.ndarray) -> ShockLimits:
 
 
 def _joint_size(innovations: np.ndarray) -> np.ndarray:
-    """The mean size over the variables, to which no one variable can add much."""
-    return np.minimum(np.abs(innovations), 3).mean(axis=0)
+    """The mean size over all variables but the most struck, so that one alone counts for nothing."""
+    sizes = np.minimum(np.abs(innovations), 3)
+    return (sizes.sum(axis=0) - sizes.max(axis=0)) / max(len(sizes) - 1, 1)
 
 
 def _pass_at_once(adjusted: Adjusted, innovations: np.ndarray, struck: np.ndarray) -> bool:

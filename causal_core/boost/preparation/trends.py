@@ -5,14 +5,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from causal_core.boost.preparation.autoregression import carry_forward, lagged, regress_first
+from causal_core.boost.preparation.autoregression import (
+    carry_forward,
+    lagged,
+    own_order,
+    regress_first,
+)
+from causal_core.boost.preparation.readings import WILD_MOVE
 from causal_core.tables.rows import Rows
 
 _CHOICES = np.array([0, 1, 2, 4, 7, 12, 20, 32, 50, 80, 128])
 _MOST_AT_FIRST = 20
 _ROWS_A_TERM = 28
-_OWN_LAGS = 3
-_WILD = 6.0
 _TOGETHER = 1.9
 
 
@@ -85,11 +89,12 @@ def _segment_grams(
     values: np.ndarray, rows: Rows, bounds: np.ndarray, shifts: list[int], most: int
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """Each variable's products with its own lags after 0 to ``most`` terms a segment; terms; rows."""
-    whole = rows.has_history(_OWN_LAGS)
+    order = own_order(rows)
+    whole = rows.has_history(order)
     whole[
-        (np.array([*shifts, *bounds[:-1]])[:, None] + np.arange(_OWN_LAGS)).clip(0, len(whole) - 1)
+        (np.array([*shifts, *bounds[:-1]])[:, None] + np.arange(order)).clip(0, len(whole) - 1)
     ] = False
-    stack, _ = lagged(values, whole, _OWN_LAGS)
+    stack, _ = lagged(values, whole, order)
     removed, terms = np.zeros((most + 1, *stack.shape[:2], stack.shape[1])), np.zeros(most + 1)
     for start, stop in pairwise(bounds.tolist()):
         at = start + np.flatnonzero(whole[start:stop])
@@ -129,7 +134,7 @@ def tame(values: np.ndarray) -> np.ndarray:
     values = values[full] if full.any() else values
     moves = np.abs(np.diff(carry_forward(values), axis=1))
     usual = np.sort(moves, axis=1)[:, moves.shape[1] * 9 // 10, None]
-    wild = (moves > _WILD * usual) & (usual > 0)
+    wild = (moves > WILD_MOVE * usual) & (usual > 0)
     return carry_forward(
         np.where(np.c_[wild, wild[:, -1]] | np.c_[wild[:, 0], wild], np.nan, values)
     )

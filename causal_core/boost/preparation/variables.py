@@ -1,10 +1,17 @@
-"""Series as variables of standardised numbers: one for a number, an indicator each for categories."""
+"""Series as standardised variables: one for a number, and an indicator each for categories."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from causal_core.tables.rows import Column
+from causal_core.boost.preparation.readings import (
+    blank_stuck,
+    increments,
+    meter_range,
+    stuck_length,
+)
+from causal_core.tables.rows import Column, Rows
 
 MOST_LEVELS = 24
 # A value this many times the 5%-95% range outside that range is pulled in. No learner needs more,
@@ -12,17 +19,39 @@ MOST_LEVELS = 24
 _REACH = 30
 
 
+class _Plan(NamedTuple):
+    series: int
+    centre: float
+    scale: float
+    low: float
+    high: float
+    discrete: bool
+    level: float = np.nan
+    meter: bool = False
+    stuck: float = np.inf
+
+
 @dataclass(frozen=True)
 class Variables:
-    """Per variable: its series, the category it indicates (NaN for a number), and its scaling."""
+    """Each array has an entry per variable.
+
+    Attributes:
+        low: With ``high``, the range into which values are pulled. A meter's increments outside it
+            are its resets, and count as missing.
+        level: The category that it indicates; NaN for a number.
+        meter: Whether the series is a running total, and the variable its increments.
+        stuck: So many equal values in a row count as missing.
+    """
 
     series: np.ndarray
-    level: np.ndarray
     centre: np.ndarray
     scale: np.ndarray
     low: np.ndarray
     high: np.ndarray
     discrete: np.ndarray
+    level: np.ndarray
+    meter: np.ndarray
+    stuck: np.ndarray
 
     def __len__(self) -> int:
         return len(self.series)
@@ -30,51 +59,63 @@ class Variables:
     def take(self, kept: np.ndarray) -> "Variables":
         return Variables(**{name: values[kept] for name, values in vars(self).items()})
 
-    def read(self, values: np.ndarray, widen: bool = False) -> np.ndarray:
-        """The variables of a table's values. Missing values stay NaN.
+    def read(self, rows: Rows, widen: bool = False) -> np.ndarray:
+        """The variables in these rows. Missing values stay NaN.
 
         With ``widen``, rows from outside the sample keep values that are usual among themselves.
         """
-        variables = values[self.series]
+        values = rows.values[self.series]
         for i in np.flatnonzero(~np.isnan(self.level)):
-            variables[i] = np.where(np.isnan(variables[i]), np.nan, variables[i] == self.level[i])
+            values[i] = np.where(np.isnan(values[i]), np.nan, values[i] == self.level[i])
+        for i in np.flatnonzero(self.meter):
+            values[i] = _metered(values[i], rows, self.low[i], self.high[i])
+        for i in np.flatnonzero(np.isfinite(self.stuck)):
+            blank_stuck(values[i], self.stuck[i])
         low, high = self.low.copy(), self.high.copy()
         for i in np.flatnonzero(
-            widen and ((variables < low[:, None]) | (variables > high[:, None])).any(axis=1)
+            widen and ((values < low[:, None]) | (values > high[:, None])).any(axis=1)
         ):
-            bottom, top = _reach(np.sort(variables[i][~np.isnan(variables[i])]))
+            bottom, top = _reach(np.sort(values[i][~np.isnan(values[i])]))
             low[i], high[i] = min(low[i], bottom), max(high[i], top)
-        np.clip(variables, low[:, None], high[:, None], out=variables)
-        variables -= self.centre[:, None]
-        variables /= self.scale[:, None]
-        return variables
+        np.clip(values, low[:, None], high[:, None], out=values)
+        values -= self.centre[:, None]
+        values /= self.scale[:, None]
+        return values
 
 
-def plan_variables(columns: tuple[Column, ...], values: np.ndarray, usable: list[int]) -> Variables:
+def plan_variables(columns: tuple[Column, ...], sample: Rows, usable: list[int]) -> Variables:
     """Plan the variables of the ``usable`` series from a sample of the table."""
-    plans: list[tuple[float, ...]] = []
+    plans, follows = [], sample.has_history(1)
     for series in usable:
-        seen = values[series][~np.isnan(values[series])]
-        if columns[series].levels:
-            plans += [(series, *plan) for plan in _indicators(seen, len(columns[series].levels))]
+        values, column = sample.values[series], columns[series]
+        if column.levels:
+            plans += _indicators(series, values[~np.isnan(values)], len(column.levels))
+        elif not column.logged and (limits := meter_range(values, follows)):
+            plan = _number(series, _metered(values, sample, *limits), *limits)
+            plans.append(plan._replace(low=limits[0], high=limits[1], meter=True))
         else:
-            plans.append((series, *_number(seen, columns[series])))
-    table = np.array(plans, dtype=float).reshape(-1, 7).T.copy()
-    owner, level, centre, scale, low, high, discrete = table
-    return Variables(owner.astype(np.int64), level, centre, scale, low, high, discrete > 0)
+            plans.append(_number(series, values.copy(), column.low, column.high))
+    return Variables(*(np.array(field) for field in zip(*plans, strict=True)))
 
 
-def _indicators(seen: np.ndarray, n_levels: int) -> list[tuple[float, ...]]:
+def _metered(readings: np.ndarray, rows: Rows, low: float, high: float) -> np.ndarray:
+    moves = increments(readings, rows.has_history(1))
+    return np.where((moves >= low) & (moves <= high), moves, np.nan)
+
+
+def _indicators(series: int, seen: np.ndarray, n_levels: int) -> list[_Plan]:
     """The base is the first of two levels, else the commonest with any past `MOST_LEVELS`."""
     shares = (np.bincount(seen.astype(np.int64), minlength=n_levels) + 0.5) / (len(seen) + 1)
     levels = np.argsort(-shares, kind="stable")[1:MOST_LEVELS] if n_levels > 2 else [1]
-    return [(i, shares[i], np.sqrt(shares[i] * (1 - shares[i])), 0, 1, True) for i in levels]
+    scales = np.sqrt(shares * (1 - shares))
+    return [_Plan(series, shares[i], scales[i], 0.0, 1.0, True, float(i)) for i in levels]
 
 
-def _number(seen: np.ndarray, column: Column) -> tuple[float, ...]:
-    ordered = np.sort(seen)
+def _number(series: int, values: np.ndarray, low: float, high: float) -> _Plan:
+    stuck = stuck_length(values)
+    blank_stuck(values, stuck)
+    ordered = np.sort(values[~np.isnan(values)])
     bottom, top = _reach(ordered)
-    low, high = column.low, column.high
     if top > bottom:
         low, high = max(low, bottom), min(high, top)
     distinct = np.count_nonzero(np.diff(ordered)) + 1
@@ -84,7 +125,7 @@ def _number(seen: np.ndarray, column: Column) -> tuple[float, ...]:
     # Mostly one value, as with rain or rare counts: its events are data, not outliers.
     half = len(ordered) // 2
     discrete = distinct <= 5 or bool((ordered[: len(ordered) - half] == ordered[half:]).any())
-    return np.nan, centre, scale, low, high, float(discrete)
+    return _Plan(series, centre, scale, low, high, discrete, stuck=stuck)
 
 
 def _reach(ordered: np.ndarray) -> tuple[float, float]:

@@ -1,0 +1,106 @@
+"""Each effect in turn: its search on the sample, its fit on all rows, and its tests."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from causal_core.boost.basis.design import Design
+from causal_core.boost.fit.search import Model, fit_all, fit_own_past, search
+from causal_core.boost.fit.shortlist import Shortlist, shortlist
+from causal_core.boost.fit.sums import Gathered
+from causal_core.boost.inference.finding import Finding, blank_finding, describe, pool_levels
+from causal_core.boost.preparation.screening import fewest_rows
+from causal_core.boost.profile import Profile
+from causal_core.errors import InputError
+from causal_core.pair_table import forbidden_pairs
+from causal_core.settings import Settings
+from causal_core.tables.rows import Layout
+from causal_core.threads import one_blas_thread, thread_map
+
+Result = TypeVar("Result")
+
+_THREADS_PAY = 2e4
+
+
+class Effects:
+    """The effects of one table. ``design`` holds its sample."""
+
+    def __init__(self, layout: Layout, settings: Settings, design: Design) -> None:
+        self._layout, self._settings, self._design = layout, settings, design
+        self._series, self._n_series = design.basis.variables.series, len(layout.columns)
+
+    def shortlists(self, leads: np.ndarray) -> tuple[Shortlist, ...]:
+        """``leads`` are those of `find_leads`."""
+        leads = leads[np.argsort(-leads[:, 3], kind="stable"), :3].astype(np.int64)
+
+        def draw_up(variable: int) -> Shortlist:
+            own = leads[leads[:, 0] == variable]
+            places = list(dict.fromkeys(zip(self._series[own[:, 1]], own[:, 2], strict=True)))
+            return shortlist(self._search(variable), self._allowed(variable), places)
+
+        return tuple(self._map(draw_up, list(filter(self._has_rows, range(len(self._series))))))
+
+    def examine(
+        self, profile: Profile, gathered: Gathered | None, effects: Sequence[int]
+    ) -> Iterator[Finding]:
+        def examine_variable(variable: int) -> Finding:
+            if gathered is None:
+                return describe(self._search(variable), self._n_series)
+            return self._examine_sums(gathered, variable)
+
+        def examine_effect(effect: int) -> Finding:
+            variables = np.flatnonzero(self._series == effect).tolist()
+            reason = profile.reasons.get(effect, "")
+            has_rows = gathered.has_rows if gathered else self._has_rows
+            if variables and not has_rows(variables[0]):
+                reason = "has too few values with enough history"
+            elif variables and effect in profile.steady:
+                reason = "changes too seldom to tell what changes it"
+            if reason:
+                size = self._n_series, len(profile.basis.lags), self._design.groups.width
+                return blank_finding(*size, reason)
+            return pool_levels([examine_variable(variable) for variable in variables])
+
+        return self._map(examine_effect, effects)
+
+    def _examine_sums(self, gathered: Gathered, variable: int) -> Finding:
+        """A series off the shortlist foretells nothing anywhere, and keeps the sample's result."""
+        listed, products, rows = gathered.products(variable, self._design)
+        fit, own = fit_own_past(products, variable)
+        model = Model(
+            variable, fit_all(fit, own.fixed), own, rows, listed.needed, listed.reweighting
+        )
+        found = replace(describe(model, self._n_series), shifts=gathered.shifts(variable))
+        if len(listed.kept) == self._allowed(variable).sum() or not self._has_rows(variable):
+            return found
+        on_sample = describe(self._search(variable), self._n_series)
+        return found.overlay(on_sample, np.isnan(found.p_value))
+
+    def _map(self, work: Callable[[int], Result], items: Sequence[int]) -> Iterator[Result]:
+        with one_blas_thread():
+            self._design.share()
+            small = self._design.adjusted.values.size < _THREADS_PAY
+            yield from map(work, items) if small else thread_map(work, items)
+
+    def _search(self, variable: int) -> Model:
+        return search(self._design, variable, self._allowed(variable))
+
+    def _has_rows(self, variable: int) -> bool:
+        counts = self._design.counts_for(variable, np.empty(0, np.int64))
+        return bool(counts.sum() - self._design.lost_rows(variable) >= fewest_rows(1))
+
+    def _allowed(self, variable: int) -> np.ndarray:
+        """The design's groups, less those of causes that are forbidden for this variable."""
+        barred = forbidden_pairs(self._layout, [self._series[variable]], self._settings)
+        return np.r_[True, ~barred[0, self._design.groups.series[1:]]]
+
+
+def check_rows(usable: int, layout: Layout, lag: int) -> None:
+    if usable < fewest_rows(lag):
+        remedy = "give more rows" + (" or a smaller maximum lag" if lag > 1 else "")
+        raise InputError(
+            f"Too few rows for a lag of {lag}: {max(usable, 0)} of the {layout.n_rows:,} have that "
+            f"much unbroken history and {fewest_rows(lag)} are needed; {remedy}."
+        )

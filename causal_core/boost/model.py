@@ -1,0 +1,165 @@
+"""The fitted model that a result keeps: each effect's equation, and all that is needed to run it.
+
+Its dataclasses, and those that they hold, are part of the stored format of results.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_core.boost.basis.sources import Sources
+from causal_core.boost.fit.equation import Equation
+from causal_core.boost.inference.finding import Finding
+from causal_core.boost.preparation.autoregression import fill_from_past
+from causal_core.boost.preparation.course import Course
+from causal_core.boost.preparation.plan import read_variables
+from causal_core.boost.preparation.variables import Variables
+from causal_core.boost.profile import Ending, Profile
+from causal_core.errors import InputError
+from causal_core.notes import list_names
+from causal_core.tables.rows import Column, Layout, Rows, TimeAxis
+
+_KEPT_RESIDUALS = 2048
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """Each variable is its deterministic terms, plus its equation, plus noise.
+
+    Attributes:
+        columns: The table's series, and ``axis`` the times of its ticks.
+        ending: The deterministic terms, and the table's last rows.
+        memory: Each variable's slope on its previous value, by which a missing one is filled.
+        equations: One for each variable that was examined as an effect.
+        residuals: Shaped (equations, rows): noise from the same rows, so that it is drawn together.
+            NaN stands where a row was not used.
+        steady: The variables that change too seldom to have an equation, and so stay as they are.
+    """
+
+    columns: tuple[Column, ...]
+    axis: TimeAxis | None
+    variables: Variables
+    course: Course | None
+    ending: Ending
+    sources: Sources
+    memory: np.ndarray
+    equations: tuple[Equation, ...]
+    residuals: np.ndarray
+    steady: np.ndarray
+
+    def transform(self, rows: Rows) -> np.ndarray:
+        """The rows' adjusted variables, shaped (variables, rows)."""
+        return read_variables(self.variables, self.course, rows) - self.ending.fit.at(rows)
+
+    def inverse(self, adjusted: np.ndarray, rows: Rows) -> np.ndarray:
+        """Adjusted variables at the times of ``rows``, with their terms and units put back.
+
+        A meter gives its increase in each step, and a category the indicator's share.
+        """
+        values = adjusted + self.ending.fit.at(rows) + (self.course.at(rows) if self.course else 0)
+        values = values * self.variables.scale[:, None] + self.variables.centre[:, None]
+        logged = [self.columns[series].logged for series in self.variables.series]
+        values[..., logged, :] = np.exp(values[..., logged, :])
+        return values
+
+    def predict(self, rows: Rows) -> np.ndarray:
+        """Each adjusted variable from the rows before; NaN with no equation or too little past."""
+        values, reach = self.transform(rows), len(self.ending.rows) - 1
+        fill_from_past(values, rows.has_history(1), self.memory, np.empty_like(values))
+        features, at = self._features(values[None], rows), np.flatnonzero(rows.has_history(reach))
+        predicted = np.full(values.shape, np.nan)
+        for equation in self.equations:
+            predicted[equation.variable, at] = equation.predict(features, at)[:, 0]
+        return predicted
+
+    def simulate(self, steps: int, draws: int = 1, seed: int = 0) -> dict[str, np.ndarray]:
+        """Paths that go on from the table's last row, with noise drawn from the residuals.
+
+        Each series that was analysed gets an array of (draws, steps), in its own units. A
+        categorical one holds its labels.
+        """
+        modelled = [equation.variable for equation in self.equations]
+        if len(lacking := np.setdiff1d(np.arange(len(self.variables)), [*modelled, *self.steady])):
+            names = list_names(
+                [self.columns[i].name for i in np.unique(self.variables.series[lacking])]
+            )
+            raise InputError(f"The model has no equation for {names}; run it with no targets.")
+        last, known = self.ending.rows, len(self.ending.rows)
+        tick = last.tick[-1] + np.arange(1 - known, steps + 1)
+        rows = Rows(np.empty((0, len(tick))), tick, np.full(len(tick), last.run[-1]))
+        values = np.empty((draws, len(self.variables), len(tick)))
+        values[:, :, :known] = self.ending.values
+        values[:, :, known:] = self.ending.values[:, -1:]
+        rng = np.random.default_rng(seed)
+        for now in range(known, len(tick)):
+            recent = slice(now - known, now)
+            features = self._features(
+                values[:, :, recent], Rows(rows.values[:, recent], tick[recent], rows.run[recent])
+            )
+            means = [
+                equation.predict(features, np.array([known]))[0] for equation in self.equations
+            ]
+            values[:, modelled, now] = (self._draw_noise(rng, draws) + means).T
+        return self._by_series(self.inverse(values, rows)[:, :, known:])
+
+    def _features(self, values: np.ndarray, rows: Rows) -> np.ndarray:
+        """Shaped (features, rows, draws), from adjusted values shaped (draws, variables, rows)."""
+        sources, draws = self.sources, len(values)
+        changes = np.diff(values, prepend=0.0) * rows.has_history(1)
+        values, changes, raw = (
+            np.ascontiguousarray(each.transpose(1, 2, 0)).reshape(len(self.variables), -1)
+            for each in (values, changes, values + self.ending.fit.at(rows))
+        )
+        features = np.ones((1 + sources.width.sum(), values.shape[1]))
+        sources.expand(values, changes.__getitem__, raw, features[1:])
+        features = features.reshape(len(features), -1, draws)
+        if self.ending.curves:
+            features[1:][sources.raw_columns] -= self.ending.curves.at(rows)[:, :, None]
+        return features
+
+    def _draw_noise(self, rng: np.random.Generator, draws: int) -> np.ndarray:
+        """Whole rows of residuals. A gap in one is filled from another of that equation's own."""
+        noise = self.residuals[:, rng.integers(self.residuals.shape[1], size=draws)].astype(float)
+        for drawn, own in zip(noise, self.residuals, strict=True):
+            if (gaps := np.isnan(drawn)).any():
+                drawn[gaps] = rng.choice(own[~np.isnan(own)], gaps.sum())
+        return noise
+
+    def _by_series(self, values: np.ndarray) -> dict[str, np.ndarray]:
+        paths = {}
+        for series in np.unique(self.variables.series).tolist():
+            column, own = self.columns[series], np.flatnonzero(self.variables.series == series)
+            path = values[:, own[0]]
+            if column.levels:
+                shares = np.zeros((len(column.levels), *path.shape))
+                indicated = self.variables.level[own].astype(int)
+                base = np.setdiff1d(np.arange(len(shares)), indicated)[0]
+                shares[indicated] = values[:, own].swapaxes(0, 1)
+                shares[base] = 1 - shares.sum(axis=0)
+                path = np.array(column.levels, dtype=object)[shares.argmax(axis=0)]
+            elif self.variables.meter[own[0]]:
+                readings = self.ending.rows.values[series]
+                path = np.r_[0.0, readings[~np.isnan(readings)]][-1] + path.cumsum(axis=1)
+            paths[column.name] = path
+        return paths
+
+
+def fitted_model(layout: Layout, profile: Profile, findings: Iterable[Finding]) -> FittedModel:
+    preparation, found = profile.basis.preparation, list(findings)
+    residuals = np.array([each for finding in found for each in finding.residuals], np.float32)
+    if len(residuals):
+        residuals = residuals[:, ~np.isnan(residuals).all(axis=0)]
+        residuals = residuals[:, :: max(-(-residuals.shape[1] // _KEPT_RESIDUALS), 1)]
+    return FittedModel(
+        layout.columns,
+        layout.axis,
+        preparation.variables,
+        preparation.course,
+        profile.ending,
+        profile.basis.sources,
+        preparation.memory,
+        tuple(equation for finding in found for equation in finding.equations),
+        residuals,
+        np.flatnonzero(np.isin(preparation.variables.series, profile.steady)),
+    )

@@ -1,0 +1,109 @@
+"""A long table in tiles of rows, and the sample of them on which the analysis is planned."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from causal_core.compiled import kernel
+from causal_core.method import LEAD_ROWS, Sums, chunk_rows, with_lead
+from causal_core.tables.rows import Layout, Rows, Span
+
+_TILE_ROWS = 8192
+_USUAL_TILES, _MOST_TILES = 3, 8
+_HELD_CELLS = 5e6
+# A stretch that is stuck from just before a tile must be seen to be.
+_SHORTEST_LEAD = 64
+# A tile joins the sample if some series has this many times more there than in any sampled tile.
+_FAR_MORE = 4
+
+
+class Tile(NamedTuple):
+    """The first ``lead`` rows are only its past. ``start`` is the next one's place in the table."""
+
+    rows: Rows
+    lead: int
+    start: int
+
+
+def split(span: Span, size: int) -> list[Span]:
+    """A remainder of under half a tile joins the one before it."""
+    starts = list(range(span.start, span.stop - size // 2, size)) or [span.start]
+    return list(map(Span, starts, [*starts[1:], span.stop]))
+
+
+def cut_tiles(rows: Rows, chunk: Span, size: int, reach: int) -> list[Tile]:
+    """The tiles of a chunk, from the rows of ``with_lead(chunk)``."""
+    first, tiles = with_lead(chunk).start, []
+    for start, stop in split(chunk, size):
+        # A last chunk's few rows are too few to fit their terms by themselves.
+        lead = LEAD_ROWS if stop - start < size // 2 else max(reach, _SHORTEST_LEAD)
+        lead = min(lead, start - first)
+        tiles.append(Tile(rows.cut(Span(start - lead - first, stop - first)), lead, start))
+    return tiles
+
+
+class Sampling:
+    """Which tiles are held in memory: all of a short table, and some of a long one."""
+
+    def __init__(self, layout: Layout, lag: int) -> None:
+        n_series, self._n_rows = len(layout.columns), layout.n_rows
+        affordable = _HELD_CELLS / (n_series * max(lag / 3, 1))
+        size = _TILE_ROWS if affordable >= 2 * _TILE_ROWS else _TILE_ROWS // 2
+        self.size = min(size, chunk_rows(n_series))
+        self._tiles = split(Span(0, layout.n_rows), self.size)
+        self._room = int(np.clip(affordable / self.size, 1, _MOST_TILES))
+        self.is_long = len(self._tiles) > min(self._room, _USUAL_TILES)
+        count = min(np.clip(len(self._tiles) // 24, _USUAL_TILES, _MOST_TILES), 2 * self._room)
+        self._even = set(np.linspace(0, len(self._tiles) - 1, count).round().astype(int).tolist())
+
+    def even_spans(self) -> list[Span]:
+        return self._spans(self._even)
+
+    def spans_for(self, census: np.ndarray) -> list[Span]:
+        """The even tiles, and those that show what they lack: values, changes, or loud noise."""
+        chosen = set(self._even)
+        for counts in census.transpose(1, 0, 2):
+            while len(chosen) < len(self._even) + max(self._room, 2):
+                lacking = counts.max(axis=0) > _FAR_MORE * counts[list(chosen)].max(axis=0)
+                if not lacking.any():
+                    break
+                shares = counts[:, lacking] / counts[:, lacking].max(axis=0)
+                chosen.add(int((shares * (shares > 1 / _FAR_MORE)).sum(axis=1).argmax()))
+        return self._spans(chosen)
+
+    def census(self, sums: Sums) -> np.ndarray:
+        """The sums of `take_census`, shaped (tiles, 3, series)."""
+        census = np.zeros((len(self._tiles), *next(iter(sums.values())).shape))
+        for start, counts in sums.items():
+            census[min(int(start) // self.size, len(census) - 1)] += counts
+        return census
+
+    def _spans(self, chosen: set[int]) -> list[Span]:
+        return (
+            [self._tiles[at] for at in sorted(chosen)] if self.is_long else [Span(0, self._n_rows)]
+        )
+
+
+def take_census(size: int, rows: Rows, chunk: Span) -> Sums:
+    """In each tile: how often each series has a value and changes, and its moves' total size."""
+    tiles = cut_tiles(rows, chunk, size, 1)
+    return {
+        str(tile.start): _count(tile.rows.values, tile.rows.has_history(1), tile.lead)
+        for tile in tiles
+    }
+
+
+@kernel()
+def _count(values: np.ndarray, follows: np.ndarray, lead: int) -> np.ndarray:
+    counts = np.zeros((3, len(values)))
+    for i in range(len(values)):
+        present, changes, moved, last = 0, 0, 0.0, np.nan
+        for t in range(values.shape[1]):
+            value = values[i, t]
+            if not np.isnan(value):
+                move = abs(value - last) if follows[t] and not np.isnan(last) else 0.0
+                if t >= lead:
+                    present, changes, moved = present + 1, changes + (move > 0), moved + move
+                last = value
+        counts[0, i], counts[1, i], counts[2, i] = present, changes, moved
+    return counts
