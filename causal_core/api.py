@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from causal_core.errors import InputError
 from causal_core.graph import Graph
@@ -16,7 +15,7 @@ from causal_core.tables.rows import Layout, Rows, join_rows
 
 
 def discover(
-    frame: pd.DataFrame | np.ndarray,
+    frame: Any,
     max_lag: int | Literal["auto"] = "auto",
     *,
     method: MethodName = "boost",
@@ -36,8 +35,8 @@ def discover(
     """Find which series drives which: at what lag, how strongly, how surely, linear or not.
 
     Args:
-        frame: A pandas frame or a 2-D array, with a row per time step; or a long table of time,
-            name and value.
+        frame: A table with a row per time step, or a long table of time, name and value. A pandas,
+            polars, Dask or Spark frame, Arrow or xarray data, a list of Series, or a 2-D array.
         max_lag: The longest delay to test, in rows, or "auto" to find the delays that matter.
         method: "boost"; "linear", the same with straight lines only; the published "gbc-linear"
             and "gbc-tree"; or "var", the textbook F-test.

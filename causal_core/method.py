@@ -8,7 +8,6 @@ Profiles and findings are dataclasses of plain values and arrays, so that they c
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
@@ -16,7 +15,8 @@ import numpy as np
 
 from causal_core.errors import InputError
 from causal_core.settings import LONGEST_LAG, Settings
-from causal_core.tables.names import match_name
+from causal_core.tables.limits import MOST_SERIES
+from causal_core.tables.names import name_matcher
 from causal_core.tables.rows import Layout, Rows, Span
 
 if TYPE_CHECKING:
@@ -28,7 +28,6 @@ Sums = dict[str, np.ndarray]
 
 # Every chunk is read with this many rows before it, from which its lags are built.
 LEAD_ROWS = LONGEST_LAG + 112
-MOST_SERIES = 10_000
 _CHUNK_CELLS = 1 << 22
 
 _CLASSES = {
@@ -61,22 +60,18 @@ class Method(ABC, Generic[Profile, Finding]):
             )
         if settings.targets == ():
             raise InputError("The list of targets is empty; leave it out to test every series.")
-        match = partial(match_name, names=names)
+        target, end = name_matcher(names, "--targets"), name_matcher(names, "--forbid")
         self.settings = replace(
             settings,
-            targets=settings.targets
-            and tuple(match(n, option="--targets") for n in settings.targets),
-            forbidden=tuple(
-                (match(cause, option="--forbid"), match(effect, option="--forbid"))
-                for cause, effect in settings.forbidden
-            ),
+            targets=settings.targets and tuple(map(target, settings.targets)),
+            forbidden=tuple((end(cause), end(effect)) for cause, effect in settings.forbidden),
         )
 
     @property
     def effects(self) -> list[int]:
         """The positions of the series whose causes are sought."""
-        targets = self.settings.targets
-        return [i for i, name in enumerate(self.layout.names) if targets is None or name in targets]
+        targets = set(self.settings.targets or self.layout.names)
+        return [at for at, name in enumerate(self.layout.names) if name in targets]
 
     @abstractmethod
     def sample_spans(self) -> list[Span]:

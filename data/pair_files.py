@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -18,9 +18,11 @@ from causal_core.errors import InputError
 from causal_core.notes import list_names
 from causal_core.pairs.columns import check_lengths, read_column
 from causal_core.pairs.sample import Column
+from causal_core.tables.cells import is_nested
 from causal_core.tables.dates import find_date_format, is_blank, read_dates
-from causal_core.tables.names import is_unnamed, match_name
+from causal_core.tables.names import is_unnamed, name_matcher
 from causal_core.tables.options import TableOptions
+from causal_core.tables.width import Head, check_width
 
 MOST_COLUMNS = 500
 _PAIRS_A_SHEET = 200
@@ -86,8 +88,10 @@ def read_pairs(
         with reading(url, "Parquet"), open_file(files[0]) as file:
             frame = parquet.read_table(file).to_pandas().reset_index(drop=True)
     else:
-        sheet, notes = _all_pairs(read_frame(url, options), options, categorical)
-        return PairInput([sheet], files, notes)
+        named = replace(options, columns=options.columns and (*options.columns, *categorical))
+        frame, read = read_frame(url, named, _check_width)
+        sheet, notes = _all_pairs(frame, options, categorical)
+        return PairInput([sheet], files, [*(n.text for n in read if n.topic == "footer"), *notes])
     if options.columns or categorical:
         raise InputError("--columns and --categorical are for a table, not for a list of pairs.")
     if frame.empty:
@@ -110,17 +114,28 @@ def _holds_lists(url: str) -> bool:
     return {"a", "b"} <= nested
 
 
+def _check_width(head: Head, options: TableOptions) -> None:
+    """Before the rows are read. Unnamed columns may yet prove to be padding, and one the index."""
+    if not options.columns and sum(not is_unnamed(name) for name in head.names) > MOST_COLUMNS + 1:
+        raise _too_many(len(head.names))
+    check_width(head, options)
+
+
+def _too_many(count: int) -> InputError:
+    return InputError(
+        f"The table has {count:,} columns; choose at most {MOST_COLUMNS} with --columns."
+    )
+
+
 def _all_pairs(
     frame: pd.DataFrame, options: TableOptions, categorical: Sequence[str]
 ) -> tuple[Sheet, list[str]]:
     names = list(frame.columns)
-    labels = {match_name(name, names, "--categorical") for name in categorical}
-    chosen = [match_name(name, names, "--columns") for name in options.columns or ()]
+    labels = set(map(name_matcher(names, "--categorical"), categorical))
+    chosen = list(map(name_matcher(names, "--columns"), options.columns or ()))
     names = list(dict.fromkeys(chosen)) or [n for n in names if not _is_padding(frame[n])]
     if len(names) > MOST_COLUMNS:
-        raise InputError(
-            f"The table has {len(names):,} columns; choose at most {MOST_COLUMNS} with --columns."
-        )
+        raise _too_many(len(names))
     columns, problems = {}, []
     for name in names:
         try:
@@ -145,14 +160,14 @@ def _all_pairs(
 
 def _is_padding(column: pd.Series) -> bool:
     """Whether this is the row numbers, or the empty last column, that programs save unasked."""
-    if not is_unnamed(str(column.name)) and column.name != "index":
+    if (not is_unnamed(str(column.name)) and column.name != "index") or is_nested(column):
         return False
     counts_rows = column.dtype.kind in "iuf" and column.is_unique and (column % 1 == 0).all()
     return bool(counts_rows or column.nunique() <= 1)
 
 
 def _without_marks(values: pd.Series, options: TableOptions) -> pd.Series:
-    if not options.missing:
+    if not options.missing or is_nested(values):
         return values
     if values.dtype.kind in "iuf":
         return values.mask(values.isin(options.missing_numbers))

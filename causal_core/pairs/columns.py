@@ -8,7 +8,9 @@ import pandas as pd
 
 from causal_core.errors import InputError
 from causal_core.pairs.sample import Column, Kind
-from causal_core.tables.labels import find_levels, level_codes
+from causal_core.tables.cells import is_nested, plain_column
+from causal_core.tables.containers import as_columns
+from causal_core.tables.labels import find_levels, level_codes, surely_more_levels
 
 MOST_CATEGORIES = 1000
 Kinds = Sequence[str | None] | None
@@ -25,6 +27,7 @@ class LabelledPair(NamedTuple):
 def complete_columns(a: Any, b: Any, kinds: Kinds = None) -> tuple[Column, Column]:
     """Read two columns, and keep the rows in which both have a value."""
     kind_a, kind_b = _checked(kinds)
+    a, b = as_columns([a, b])
     first, second = read_column(a, kind_a, "a"), read_column(b, kind_b, "b")
     check_lengths(first, second, "The columns")
     return complete_rows(first, second)
@@ -45,25 +48,33 @@ def complete_rows(a: Column, b: Column) -> tuple[Column, Column]:
 
 def read_column(values: Any, kind: str | None, name: str) -> Column:
     """Numbers or category codes, with NaN where a value is missing."""
-    series = _as_series(values, name)
+    series = plain_column(_as_series(values, name))
+    if is_nested(series):
+        raise _not_single(name)
     numbers = None if kind in ("categorical", "binary") else _numbers(series, kind, name)
     if numbers is not None:
         return Column(numbers, "numeric")
     try:
-        labels = find_levels(series, ())
+        many = surely_more_levels(series, MOST_CATEGORIES)
+        labels = () if many else find_levels(series, ())
     except TypeError:
-        raise InputError(f"Column {name!r} must hold one number or label a row.") from None
-    if kind == "binary" and len(labels) > 2:
+        raise _not_single(name) from None
+    count = f"over {MOST_CATEGORIES:,}" if many else f"{len(labels):,}"
+    if kind == "binary" and (many or len(labels) > 2):
         raise InputError(
-            f"Column {name!r} has {len(labels):,} different values, so it is not binary; "
+            f"Column {name!r} has {count} different values, so it is not binary; "
             "call it categorical or numeric."
         )
-    if len(labels) > min(MOST_CATEGORIES, max(len(series) / 2, 40)):
+    if many or len(labels) > min(MOST_CATEGORIES, max(len(series) / 2, 40)):
         raise InputError(
-            f"Column {name!r} has {len(labels):,} different labels in {len(series):,} rows, too "
+            f"Column {name!r} has {count} different labels in {len(series):,} rows, too "
             "many for categories; group them, or leave the column out."
         )
     return Column(level_codes(series, labels, ())[0], "categorical")
+
+
+def _not_single(name: str) -> InputError:
+    return InputError(f"Column {name!r} must hold one number or label a row.")
 
 
 def _checked(kinds: Kinds) -> Sequence[str | None]:
@@ -82,10 +93,9 @@ def _as_series(values: Any, name: str) -> pd.Series:
         return values.iloc[:, 0]
     if isinstance(values, np.ndarray) and values.shape[1:] == (1,):
         values = values[:, 0]
-    if isinstance(values, np.ndarray) and values.dtype == np.float16:
-        values = values.astype(float)
-    listed = pd.api.types.is_list_like(values, allow_sets=False)
-    if not listed or getattr(values, "ndim", 1) != 1:
+    # Spark's Column answers for any attribute, with another Column.
+    flat = isinstance(ndim := getattr(values, "ndim", 1), int) and ndim == 1
+    if not (flat and pd.api.types.is_list_like(values, allow_sets=False)):
         raise InputError(f"Column {name!r} must be a one-dimensional array or list of values.")
     return pd.Series(values)
 

@@ -62,6 +62,8 @@ def month_number(word: str) -> float:
 def find_date_format(column: pd.Series, day_first: bool | None) -> DateFormat | None:
     """The format that reads most of a column, or None if it does not hold dates."""
     head = as_text(column.dropna().iloc[:200])
+    if not re.search(r"\d", "".join(head.tolist())):
+        return None
     head = head[~is_blank(head)]
     if head.empty or head.str.contains(r"\d\d.*\d|\d.*\d\d|[a-zA-Z]{3}.\d\d").mean() < 0.5:
         return None

@@ -1,21 +1,24 @@
-"""Whatever a user hands over, as a plain frame: string names, and the index among the columns."""
+"""A plain frame: string names, usual types, and the index among the columns."""
 
-from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from causal_core.errors import InputError
+from causal_core.tables.cells import is_unusual, plain_column
 from causal_core.tables.names import unique_names
 
 # The name given to an index that has none.
 INDEX = "(index)"
+# No number or date is longer, and their patterns would take hours over a cell of a megabyte.
+_LONGEST_CELL = 400
 
 
-def plain_frame(data: Any) -> tuple[pd.DataFrame, tuple[str, ...]]:
+def plain_frame(frame: pd.DataFrame) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """The frame, and the names of those of its columns that were its index."""
-    frame = _as_frame(data)
     index = frame.index
     names = unique_names(frame.columns.tolist())
     counts_rows = isinstance(index, pd.RangeIndex) and index.name is None and index.step > 0
@@ -23,45 +26,23 @@ def plain_frame(data: Any) -> tuple[pd.DataFrame, tuple[str, ...]]:
     if names != frame.columns.tolist():
         frame.columns = names
     if counts_rows:
-        return frame, ()
+        return _with_plain_cells(frame), ()
     levels = [at for at, name in enumerate(index.names) if not _is_copy(frame, name, index, at)]
     labels = [INDEX if index.names[at] is None else index.names[at] for at in levels]
     keys = unique_names([*names, *labels])[len(names) :]
     for position, (key, at) in enumerate(zip(keys, levels, strict=True)):
         frame.insert(position, key, index.get_level_values(at))
-    return frame, tuple(keys)
+    return _with_plain_cells(frame), tuple(keys)
 
 
 def _is_copy(frame: pd.DataFrame, name: Any, index: pd.Index, level: int) -> bool:
     return name in frame.columns and pd.Index(frame[name]).equals(index.get_level_values(level))
 
 
-def _as_frame(data: Any) -> pd.DataFrame:
-    if isinstance(data, pd.DataFrame):
-        return data
-    if isinstance(data, str | PathLike):
-        raise InputError(
-            f"{str(data)[:200]!r} is a name, not a table; read the file first, as with "
-            "pandas.read_csv, or give it to the command gbcausal discover."
-        )
-    try:
-        if hasattr(data, "to_pandas"):
-            return pd.DataFrame(data.to_pandas())
-        records = isinstance(data, np.ndarray) and data.dtype.names is not None
-        if records or isinstance(data, dict | pd.Series):
-            return pd.DataFrame(data)
-        array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
-    except ValueError as error:
-        raise InputError(f"The data do not form a table: {error}") from None
-    if array.ndim != 2:
-        raise InputError(
-            "The data must be a frame or a 2-D array with a row per time step, "
-            f"but this {type(data).__name__} is {array.ndim}-D."
-        )
-    if array.dtype.kind == "U":
-        array = np.asarray(data, dtype=object)
-    names = numbered_names(array.shape[1])
-    return pd.DataFrame(array, columns=names, copy=False).infer_objects()
+def _with_plain_cells(frame: pd.DataFrame) -> pd.DataFrame:
+    if not any(map(is_unusual, frame.dtypes.tolist())):
+        return frame
+    return pd.DataFrame({name: plain_column(column) for name, column in frame.items()}, copy=False)
 
 
 def numbered_names(count: int) -> list[str]:
@@ -84,8 +65,10 @@ def as_floats(column: pd.Series) -> np.ndarray:
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    """Cells as text without outer spaces, and "" where there is none."""
-    return column.astype("str").fillna("").str.strip()
+    """Cells as text without outer spaces, cut short if very long, and "" where there is none."""
+    cells = pc.utf8_trim_whitespace(pa.array(column.astype("str").array).fill_null(""))
+    short = pd.array(pc.utf8_slice_codeunits(cells, 0, _LONGEST_CELL), dtype="str")
+    return pd.Series(short, column.index, name=column.name, copy=False)
 
 
 class BadCell(InputError):

@@ -87,6 +87,18 @@ def find_levels(column: pd.Series, missing: tuple[str, ...]) -> tuple[str, ...]:
     return sorted_levels(text for text in ranked if not _is_missing(text, missing))
 
 
+def surely_more_levels(column: pd.Series, most: int) -> bool:
+    """A quick look before `find_levels`, which takes seconds over a million labels."""
+    if len(column) <= 2 * most:
+        return False
+    # Labels that are all different show in the first rows.
+    for cells in (column.iloc[: 4 * most], column):
+        distinct = cells.drop_duplicates()
+        if len(distinct) > 2 * most and len(find_levels(distinct.iloc[: 4 * most], ())) > most:
+            return True
+    return False
+
+
 def level_codes(
     column: pd.Series, levels: tuple[str, ...], missing: tuple[str, ...]
 ) -> tuple[np.ndarray, list[str]]:

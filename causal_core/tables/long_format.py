@@ -6,8 +6,9 @@ import pandas as pd
 from causal_core.errors import InputError
 from causal_core.notes import Note, list_names
 from causal_core.tables.frames import INDEX, as_text, bad_cell, is_number
-from causal_core.tables.labels import label_texts
-from causal_core.tables.names import natural_key, unique_names
+from causal_core.tables.labels import label_texts, surely_more_levels
+from causal_core.tables.limits import MOST_SERIES, too_wide
+from causal_core.tables.names import name_matcher, natural_key, unique_names
 from causal_core.tables.numbers import Spelling, find_spellings, read_numbers
 from causal_core.tables.options import TableOptions
 from causal_core.tables.roles import Roles
@@ -21,6 +22,8 @@ def widen(
     """A column for each name, and the wide rows' times. With no time, a name's values count off."""
     assert roles.long is not None
     name, value = roles.long
+    if not options.columns and surely_more_levels(frame[name], MOST_SERIES):
+        raise too_wide(frame[name].nunique())
     labels = label_texts(frame[name])
     if (nameless := (labels == "") & (as_text(frame[value]) != "")).any():
         raise bad_cell(frame[name], nameless.to_numpy(), "so its value belongs to no series")
@@ -29,8 +32,7 @@ def widen(
     keys["turn"] = keys.groupby([labels, "run", "time"], dropna=False, sort=False).cumcount()
     row = keys.groupby(list(keys), dropna=False, sort=False).ngroup().to_numpy()
     firsts = np.unique(row, return_index=True)[1]
-    places = labels.groupby(labels).indices
-    found = sorted(places.keys() - {""}, key=natural_key)
+    found = _picked(labels, roles, options)
     if options.resample is None and len(firsts) > 0.9 * len(frame):
         raise InputError(
             f"Each {name!r} has its {value!r} at times of its own; bring them to shared steps with "
@@ -42,14 +44,28 @@ def widen(
             f"than the limit of {_MOST_CELLS:,} values; keep fewer names, or save it in wide form."
         )
     wide = {roles.run: frame[roles.run].iloc[firsts].reset_index(drop=True)} if roles.run else {}
-    titles = unique_names([*roles.columns, *found])[len(roles.columns) :]
-    for title, label in zip(titles, found, strict=True):
-        cells = _typed(frame[value].iloc[places[label]], options)
-        wide[title] = cells.set_axis(row[places[label]]).reindex(range(len(firsts)))
+    used = np.flatnonzero(labels.isin(found.values()))
+    places = pd.Series(used).groupby(labels.array[used]).indices
+    for title, label in found.items():
+        own = used[places[label]]
+        cells = _typed(frame[value].iloc[own], options)
+        wide[title] = cells.set_axis(row[own]).reindex(range(len(firsts)))
     text = f"The table is in long format: each {name!r} became a series of its {value!r}."
     if unused := [other for other in frame if other not in (*roles.columns, name, value, INDEX)]:
         text += f" Not used: {list_names(unused)}."
     return pd.DataFrame(wide), None if times is None else times[firsts], Note("long-format", text)
+
+
+def _picked(labels: pd.Series, roles: Roles, options: TableOptions) -> dict[str, str]:
+    """The labels that are to be series, by their titles."""
+    found = [label for label in labels.unique().tolist() if label]
+    titles = unique_names([*roles.columns, *found])
+    titled = dict(zip(titles[len(roles.columns) :], found, strict=True))
+    picked = list(map(name_matcher(titles, "--columns"), options.columns or ())) or list(titled)
+    picked = [title for title in dict.fromkeys(picked) if title in titled]
+    if len(picked) > MOST_SERIES:
+        raise too_wide(len(picked))
+    return {title: titled[title] for title in sorted(picked, key=lambda t: natural_key(titled[t]))}
 
 
 def _typed(cells: pd.Series, options: TableOptions) -> pd.Series:

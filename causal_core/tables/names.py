@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
 
 from causal_core.errors import InputError
@@ -12,13 +12,12 @@ from causal_core.notes import list_names
 def unique_names(labels: Iterable[Hashable]) -> list[str]:
     """Labels as distinct strings. A repeated one is numbered: "flow", "flow (2)"."""
     names = [_as_text(label) or f"Unnamed: {at}" for at, label in enumerate(labels)]
-    given, taken = set(names), set[str]()
+    given, copies = set(names), dict[str, int]()
     for at, name in enumerate(names):
-        copy = 1
-        while names[at] in taken or (copy > 1 and names[at] in given):
+        copy = copies.get(name, 0) + 1
+        while copy > 1 and (numbered := f"{name} ({copy})") in given:
             copy += 1
-            names[at] = f"{name} ({copy})"
-        taken.add(names[at])
+        names[at], copies[name] = numbered if copy > 1 else name, copy
     return names
 
 
@@ -41,7 +40,8 @@ def find_name(wanted: str, names: Sequence[str]) -> list[str]:
     """The name itself, or else those that differ from it only in case and spacing."""
     if wanted in names:
         return [wanted]
-    return [name for name in names if _squeezed(name) == _squeezed(wanted)]
+    key = squeezed(wanted)
+    return [name for name in names if squeezed(name) == key]
 
 
 def match_name(wanted: str, names: Sequence[str], option: str) -> str:
@@ -56,7 +56,21 @@ def match_name(wanted: str, names: Sequence[str], option: str) -> str:
     )
 
 
-def _squeezed(name: str) -> str:
+def name_matcher(names: Sequence[str], option: str) -> Callable[[str], str]:
+    """`match_name` for many names, each of which then takes no search."""
+    exact, alike = set(names), dict[str, list[str]]()
+
+    def match(wanted: str) -> str:
+        if wanted in exact:
+            return wanted
+        for name in () if alike else names:
+            alike.setdefault(squeezed(name), []).append(name)
+        return match_name(wanted, alike.get(squeezed(wanted), names), option)
+
+    return match
+
+
+def squeezed(name: str) -> str:
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 

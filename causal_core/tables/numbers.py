@@ -8,9 +8,12 @@ from numbers import Number
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from causal_core.notes import Note, list_names
-from causal_core.tables.frames import BadCell, as_floats, as_text, bad_cell, is_number, is_text
+from causal_core.tables.cells import is_nested
+from causal_core.tables.frames import BadCell, as_text, bad_cell, is_number, is_text
 from causal_core.tables.options import TableOptions
 
 # These mean "no value" in any column. The rest could be categories, and count among numbers only.
@@ -26,6 +29,7 @@ _EVIDENT = re.compile(
 )
 _SIGNS = r"[$€£¥₹₩₽₺₪₫฿¢%‰°]|\b(usd|eur|gbp|chf|jpy|cny|cad|aud|inr|us\$|r\$)"
 _TESTED_CELLS = 2_000
+_EMPTY, _NO_TEXT = pa.scalar("", pa.large_string()), pa.scalar(None, pa.large_string())
 
 
 @dataclass(frozen=True)
@@ -48,11 +52,12 @@ class Spellings:
 def find_spellings(frame: pd.DataFrame, options: TableOptions) -> Spellings:
     """Columns share their decimal mark, so one that shows it settles those that do not."""
     names = [name for name, kind in frame.dtypes.items() if kind.kind not in "iufbmM"]
-    heads = {name: frame[name].array[:20].tolist() for name in names if is_text(frame[name])}
+    texts = {name: column for name in names if _is_flat_text(column := frame[name])}
+    heads = {name: column.array[:20].tolist() for name, column in texts.items()}
     evident = {name: mark for name, head in heads.items() if (mark := _evident_decimal(head))}
-    whole = {name for name in heads.keys() - evident.keys() if _only_digits(frame[name])}
+    whole = {name for name in heads.keys() - evident.keys() if _only_digits(texts[name])}
     rest = [name for name in heads if name not in evident and name not in whole]
-    samples = {name: _sample(frame[name], options) for name in rest}
+    samples = {name: _sample(texts[name], options) for name in rest}
     units = {name: _shared_unit(cells) for name, cells in samples.items()}
     bare = {name: _bare(cells, units[name]) for name, cells in samples.items()}
     bare = {name: cells for name, cells in bare.items() if _mostly_numbers(cells)}
@@ -71,6 +76,10 @@ def find_spellings(frame: pd.DataFrame, options: TableOptions) -> Spellings:
         and cells.str.contains("." if found[name].decimal == "," else ",", regex=False).any()
     ]
     return Spellings(found, (_thousands_note(unsure),) if unsure else ())
+
+
+def _is_flat_text(column: pd.Series) -> bool:
+    return is_text(column) and not is_nested(column)
 
 
 def _evident_decimal(head: list[object]) -> str | None:
@@ -163,21 +172,24 @@ def _with_point(cells: pd.Series, decimal: str) -> pd.Series:
     return cells.str.replace(",", ".", regex=False) if decimal == "," else cells
 
 
-def read_numbers(column: pd.Series, spelling: Spelling) -> pd.Series:
-    """A column as numbers, or a `BadCell` for the first cell that is neither number nor missing."""
+def read_numbers(column: pd.Series, spelling: Spelling, strict: bool = True) -> pd.Series:
+    """A column as numbers. A cell that is neither number nor missing is a `BadCell`, or NaN."""
     if is_number(column):
         return column
     if column.dtype.kind == "m":
         return column.dt.total_seconds()
     true = _true_numbers(column)
-    numbers = _read_text(column.mask(true) if true.any() else column, spelling)
+    numbers = _read_text(column.mask(true) if true.any() else column, spelling, strict)
     if true.any():
         numbers = numbers.astype(np.float64)
         numbers[true] = column[true].to_numpy(np.float64)
     return pd.Series(numbers, index=column.index, name=column.name, copy=False)
 
 
-def _read_text(column: pd.Series, spelling: Spelling) -> np.ndarray:
+def _read_text(column: pd.Series, spelling: Spelling, strict: bool) -> np.ndarray:
+    if spelling.decimal == "." and column.dtype == "str":
+        with suppress(ValueError):
+            return _cast(column)
     cells = as_text(column)
     with suppress(ValueError):
         return _cast(_with_point(cells, spelling.decimal))
@@ -186,21 +198,23 @@ def _read_text(column: pd.Series, spelling: Spelling) -> np.ndarray:
         cells = cells.str.normalize("NFKC")
     cells = cells.mask(_means_missing(cells, spelling.missing), "")
     plain = _with_point(_bare(cells, spelling.unit), spelling.decimal)
-    if (bad := ((cells != "") & ~plain.str.fullmatch(_PLAIN)).to_numpy()).any():
+    bad = ((cells != "") & ~plain.str.fullmatch(_PLAIN)).to_numpy()
+    if strict and bad.any():
         complaint = (
             "which is not a number; correct it, declare it with --missing, "
             "or leave the column out with --columns"
         )
         raise bad_cell(column, bad, complaint)
-    return _cast(plain)
+    return _cast(plain.mask(bad, ""))
 
 
 def _cast(cells: pd.Series) -> np.ndarray:
     """Arrow's parser rounds exactly. Long whole numbers, such as nanoseconds, stay whole."""
-    if len(cells) and re.fullmatch(r"\d{16,19}", cells.iloc[0]):
+    texts = pa.array(cells.array, pa.large_string())
+    if len(texts) and re.fullmatch(r"\d{16,19}", str(texts[0])):
         with suppress(ValueError):
-            return cells.astype("int64[pyarrow]").to_numpy(np.int64)
-    return np.array(as_floats(cells.mask(cells == "").astype("float64[pyarrow]")))
+            return np.array(texts.cast(pa.int64()))
+    return np.array(pc.if_else(pc.equal(texts, _EMPTY), _NO_TEXT, texts).cast(pa.float64()))
 
 
 def with_numbers(frame: pd.DataFrame, spellings: Spellings) -> pd.DataFrame:
@@ -215,6 +229,6 @@ def with_numbers(frame: pd.DataFrame, spellings: Spellings) -> pd.DataFrame:
         with suppress(BadCell):
             if name in spellings.columns:
                 columns[name] = column = read_numbers(column, spellings.columns[name])
-        if column.dtype == object:
+        if column.dtype == object and not is_nested(column):
             columns[name] = column.astype("str")
     return pd.DataFrame(columns, copy=False)

@@ -8,7 +8,8 @@ from causal_core.errors import InputError
 from causal_core.notes import Note, list_names
 from causal_core.tables.frames import INDEX, is_number
 from causal_core.tables.labels import find_levels
-from causal_core.tables.names import is_unnamed, match_name
+from causal_core.tables.limits import MOST_SERIES, too_wide
+from causal_core.tables.names import is_unnamed, name_matcher
 from causal_core.tables.numbers import Spelling, Spellings
 from causal_core.tables.options import TableOptions
 from causal_core.tables.roles import Roles
@@ -68,6 +69,8 @@ def make_plan(
             raise too_many_levels(name)
         else:
             left_out.setdefault("as identifiers or free text", []).append(name)
+    if len(series) > MOST_SERIES:
+        raise too_wide(len(series))
     notes = (*notes, *spellings.notes, *roles.notes, *_left_out_notes(frame, left_out, roles))
     if not series:
         others = " ".join(note.text for note in notes if note.topic == "left-out")
@@ -78,7 +81,7 @@ def make_plan(
 def _chosen(names: list[str], roles: Roles, options: TableOptions) -> list[str]:
     if options.columns:
         known = [*names, *(name for name in roles.columns if name not in names)]
-        names = list(dict.fromkeys(match_name(n, known, "--columns") for n in options.columns))
+        names = list(dict.fromkeys(map(name_matcher(known, "--columns"), options.columns)))
     return [name for name in names if name not in roles.columns]
 
 

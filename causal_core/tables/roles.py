@@ -109,9 +109,9 @@ def _with_long(
     if times is None or measured != [value]:
         return roles
     if stacked:
-        labels.sort(key=lambda name: (name not in named, _names_run(name)))
+        labels.sort(key=lambda name: (name not in named, names_run(name)))
         alone = [name for name in labels if not repeats(times, frame[[*run, name]]).any()]
-        panel = len(labels) > 1 and alone and _names_run(alone[0])
+        panel = len(labels) > 1 and alone and names_run(alone[0])
         if labels and not panel:
             return replace(roles, long=((alone or labels)[0], value))
     elif roles.run and free == [value]:
@@ -146,12 +146,12 @@ def _stacks_series(names: pd.Series, times: np.ndarray | None, alone: bool) -> b
     return alone or (not is_number(names) and len(np.unique(times)) < 0.75 * len(times))
 
 
-def _names_run(name: str) -> bool:
+def names_run(name: str) -> bool:
     return bool(_SURE_RUN.fullmatch(words(name)) or _LIKELY_RUN.fullmatch(words(name)))
 
 
 def _names_something(name: str) -> bool:
-    return _names_run(name) or bool(_NAMES.fullmatch(words(name)))
+    return names_run(name) or bool(_NAMES.fullmatch(words(name)))
 
 
 def _with_run(
@@ -163,7 +163,7 @@ def _with_run(
 ) -> Roles:
     """Take a column as the run where reading it as a series would join one run to the next."""
     free = dict.fromkeys(_free(frame, roles))
-    named = [name for name in free if name in keys or _names_run(name)]
+    named = [name for name in free if name in keys or names_run(name)]
     named.sort(key=lambda name: name not in keys and not _SURE_RUN.fullmatch(words(name)))
     if times is None and not roles.long:
         first, second = frame.iloc[:2].to_numpy()[[0, -1]].tolist()
@@ -173,7 +173,7 @@ def _with_run(
     for name in named:
         if words(name) not in asked and _tells_runs(frame, name, roles, times, keys):
             text = f"Column {name!r} was taken to tell runs apart; --series none makes it a series."
-            sure = name in keys or _names_run(name)
+            sure = name in keys or names_run(name)
             note = Note("found-runs", text, level="info" if sure else "warning")
             return replace(roles, run=name, notes=(note,))
     return roles
@@ -196,7 +196,7 @@ def _tells_runs(
     codes, labels = pd.factorize(frame[name])
     codes = codes[codes >= 0]
     in_blocks = bool((np.diff(codes) >= 0).all())
-    if name in keys or _names_run(name):
+    if name in keys or names_run(name):
         in_turn = (codes[len(labels) :] == codes[: -len(labels)]).mean() > 0.99
         return in_blocks or (times is None and not stacked and bool(in_turn))
     if len(codes) < len(frame):

@@ -42,12 +42,15 @@ _KINDS = {
     "calendar": "|".join(_PARTS.values()),
     "row number": r"index|idx|row|row (number|id)|id|no|nr|level 0|unnamed \d+",
 }
+_ANY_KIND = re.compile("|".join(f"(?:{form})" for form in _KINDS.values()))
 _RESTATES = re.compile(r"year|quarter|month|week|day|doy|hour|minute|weekday|day ?of ?\w+")
 
 
 @lru_cache(maxsize=1 << 14)
 def kind_of(name: str) -> str | None:
     """The kind of time that a name suggests, if any."""
+    if not _ANY_KIND.fullmatch(words(name)):
+        return None
     return next((kind for kind, form in _KINDS.items() if re.fullmatch(form, words(name))), None)
 
 

@@ -15,18 +15,22 @@ import pyarrow as pa
 import pyarrow.csv
 from bs4.dammit import UnicodeDammit
 
-from causal_core.data.readers.grid import HEAD_ROWS, data_rows, filled_width, find_header
-from causal_core.data.readers.parts import Opened, reading
+from causal_core.data.readers.footers import data_rows
+from causal_core.data.readers.grid import HEAD_ROWS, columns_to_read, filled_width, find_header
+from causal_core.data.readers.parts import Opened, Part, reading
 from causal_core.data.storage import compression, file_name, filesystem, open_file
 from causal_core.errors import InputError
 from causal_core.tables.options import TableOptions
+from causal_core.tables.width import LOOK_ROWS, head_of_rows
 
 PART_BYTES = 1 << 25
 _HEAD_BYTES = 1 << 21
+# A head with very long lines is read on, to hold a few of them, each of at most this length.
+LONGEST_LINE = 1 << 22
 # Bytes of text, plain or compressed, that are counted as one value.
 _CELL_BYTES, _PACKED_CELL_BYTES = 8, 3
 _SPACES = " "
-_MARKUP = re.compile(r'\s*(\[?\s*\{\s*"|<\?xml|<!doctype|<html)', re.IGNORECASE)
+_MARKUP = re.compile(r'\s*+(\[?\s*\{\s*"|<\?xml|<!doctype|<html)', re.IGNORECASE)
 csv.field_size_limit(1 << 30)
 
 
@@ -64,15 +68,12 @@ class TextPart:
             text = re.sub(
                 rf"\A(?:[^\r\n]*(?:\r\n?|\n|\Z)){{{self.dialect.skip}}}", "", text, count=1
             )
-        return data_rows(_parse(self.url, text, self.dialect), self.is_last)
+        columns = columns_to_read(self.dialect.names, wanted)
+        return data_rows(_parse(self.url, text, self.dialect, columns), self.is_last)
 
 
 def open_text(url: str, options: TableOptions) -> Opened:
-    with reading(url, "a text table"), open_file(url) as file:
-        start = file.read(_HEAD_BYTES)
-    if len(start) == _HEAD_BYTES:
-        start = start[: max(start.rfind(b"\n"), start.rfind(b"\r")) + 1]
-        start += b"\0" * (start.startswith(b"\xff\xfe") and len(start) % 2)
+    start = _first_lines(url)
     head = _decode(start, options.encoding)
     if _MARKUP.match(head) or head.count("\0") > len(head) / 100:
         raise _not_a_table(url)
@@ -86,20 +87,42 @@ def open_text(url: str, options: TableOptions) -> Opened:
     widths = sorted(len(row) for row in grid[header.body :] if row) or [len(header.names)]
     fields = widths[len(widths) // 2]
     dialect = Dialect(options.encoding, delimiter, tuple(header.names), ends[header.body], fields)
+    by_lines = ends[-1] == len(grid) and "\n" in head and b"\0" not in start
+    rows = [row for row in grid[header.body :] if row][:LOOK_ROWS]
+    return Opened(_parts(url, dialect, by_lines), header.notes, head_of_rows(header.names, rows))
+
+
+def _first_lines(url: str) -> bytes:
+    with reading(url, "a text table"), open_file(url) as file:
+        start = more = file.read(_HEAD_BYTES)
+        while len(start) >= _HEAD_BYTES and more:
+            lines = start.splitlines()
+            if max(map(len, lines)) > LONGEST_LINE:
+                raise InputError(
+                    f"{file_name(url)} has a line of more than {LONGEST_LINE >> 20} MB, which is "
+                    "the limit; give a table with a line for each row."
+                )
+            if len(lines) > LOOK_ROWS:
+                start = start[: max(start.rfind(b"\n"), start.rfind(b"\r")) + 1]
+                return start + b"\0" * (start.startswith(b"\xff\xfe") and len(start) % 2)
+            start += (more := file.read(_HEAD_BYTES))
+    return start
+
+
+def _parts(url: str, dialect: Dialect, by_lines: bool) -> list[Part]:
     fs, path = filesystem(url)
     size = fs.size(path) or 0
     if compression(url):
-        return [TextPart(url, dialect, size // _PACKED_CELL_BYTES)], header.notes
-    by_lines = ends[-1] == len(grid) and "\n" in head and b"\0" not in start
+        return [TextPart(url, dialect, size // _PACKED_CELL_BYTES)]
     if size <= PART_BYTES or not by_lines:
-        return [TextPart(url, dialect, size // _CELL_BYTES)], header.notes
+        return [TextPart(url, dialect, size // _CELL_BYTES)]
     # The last part takes the remainder too, so that a footer is never a part by itself.
     offsets = range(0, size - PART_BYTES + 1, PART_BYTES)
     lengths = [PART_BYTES] * (len(offsets) - 1) + [size - offsets[-1]]
     return [
         TextPart(url, dialect, length // _CELL_BYTES, offset, length, offset == offsets[-1])
         for offset, length in zip(offsets, lengths, strict=True)
-    ], header.notes
+    ]
 
 
 def _decode(content: bytes, encoding: str | None) -> str:
@@ -141,7 +164,7 @@ def _rows(
         yield (row if len(row) > 1 or filled_width(row) else []), reader.line_num
 
 
-def _parse(url: str, text: str, dialect: Dialect) -> pd.DataFrame:
+def _parse(url: str, text: str, dialect: Dialect, columns: list[str]) -> pd.DataFrame:
     """Arrow reads rows of equal length; the standard library reads the untidy rest."""
     names = list(dialect.names)
     spaced = dialect.delimiter == _SPACES or f'{dialect.delimiter} "' in text[:_HEAD_BYTES]
@@ -153,13 +176,15 @@ def _parse(url: str, text: str, dialect: Dialect) -> pd.DataFrame:
                 pyarrow.csv.ParseOptions(
                     delimiter=dialect.delimiter, newlines_in_values='"' in text
                 ),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(columns, pa.large_string()), include_columns=columns
+                ),
             )
             # Arrow lets a quote that is never closed swallow the lines after it.
             if '"' not in text or table.num_rows >= text.rstrip().count("\n") + 1:
                 return table.to_pandas()
     try:
-        return _parse_untidy(url, text, dialect)
+        return _parse_untidy(url, text, dialect, columns)
     except csv.Error:
         raise InputError(
             f'{file_name(url)} has a quote (") that is never closed, or is out of place; '
@@ -167,8 +192,9 @@ def _parse(url: str, text: str, dialect: Dialect) -> pd.DataFrame:
         ) from None
 
 
-def _parse_untidy(url: str, text: str, dialect: Dialect) -> pd.DataFrame:
-    names, rows = list(dialect.names), []
+def _parse_untidy(url: str, text: str, dialect: Dialect, columns: list[str]) -> pd.DataFrame:
+    names, rows, wanted = dialect.names, [], set(columns)
+    places = [at for at, name in enumerate(names) if name in wanted]
     for row, _ in _rows(io.StringIO(text, newline=""), dialect.delimiter, strict=True):
         if not row or (row[0].startswith("#") and len(row) != len(names)):
             continue
@@ -179,5 +205,5 @@ def _parse_untidy(url: str, text: str, dialect: Dialect) -> pd.DataFrame:
                 f"{len(names)} ({line[:60]!r}); put quotes round any value that holds "
                 f"{dialect.delimiter!r}, or name every column."
             )
-        rows.append(row[: len(names)] + [""] * (len(names) - len(row)))
-    return pd.DataFrame(rows, columns=names, dtype="str")
+        rows.append([row[at] if at < len(row) else "" for at in places])
+    return pd.DataFrame(rows, columns=columns, dtype="str")

@@ -2,14 +2,14 @@
 
 import glob
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from urllib.parse import unquote
 
 import pandas as pd
 
-from causal_core.data.readers.parts import MOST_CELLS, Part, reading
+from causal_core.data.readers.parts import Opened, Part, reading
 from causal_core.data.storage import (
     compression,
     entry_kind,
@@ -22,9 +22,11 @@ from causal_core.data.storage import (
 from causal_core.errors import InputError
 from causal_core.notes import Note, list_names
 from causal_core.tables.frames import plain_frame
+from causal_core.tables.limits import MOST_CELLS
 from causal_core.tables.names import natural_key
 from causal_core.tables.numbers import find_spellings, with_numbers
 from causal_core.tables.options import TableOptions
+from causal_core.tables.width import Head, check_width, needed_columns
 
 # Each reader's module and function, and its extensions. A folder's table is the first kind it has.
 _READERS = {
@@ -36,6 +38,7 @@ _READERS = {
 _RESULTS = ("edges.csv", "tests.csv", "same_time.csv", "stages.csv", "changes.csv")
 _CACHE_FOLDER = "gbcausal-v"
 _FILE_COLUMN = "file"
+WidthCheck = Callable[[Head, TableOptions], None]
 
 
 def _extension(path: str) -> str:
@@ -86,11 +89,15 @@ def _of_one_kind(paths: list[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class Table:
-    """The parts of the input, in order. ``labels`` are the columns that a file's path gives it."""
+    """The parts of the input, in order. ``labels`` are the columns that a file's path gives it.
+
+    Of a very wide table, only the ``needed`` columns are read.
+    """
 
     parts: tuple[Part, ...]
     labels: dict[str, dict[str, str]]
     notes: tuple[Note, ...]
+    needed: frozenset[str] | None = None
 
     @property
     def cells(self) -> int:
@@ -98,7 +105,9 @@ class Table:
 
     def load(self, number: int, wanted: Collection[str] | None = None) -> pd.DataFrame:
         part = self.parts[number]
-        frame = part.load(wanted)
+        frame = part.load(self.needed or wanted)
+        if self.needed:
+            frame = frame.loc[:, frame.columns.astype(str).isin(self.needed)]
         labels = self.labels.get(part.url, {})
         added = {name: label for name, label in labels.items() if name not in frame.columns}
         return frame.assign(**added) if added else frame
@@ -107,9 +116,7 @@ class Table:
         """Some parts as one frame, and the notes on how the input was read."""
         frames = {number: self.load(number) for number in numbers}
         frames = {at: frame for at, frame in frames.items() if len(frame)} or frames
-        footers = [frame.attrs.pop("footer", None) for frame in frames.values()]
-        text = f"Skipped the lines below the data, from {(footers[-1] or '')[:60]!r}."
-        notes = (*self.notes, Note("footer", text)) if footers[-1] else self.notes
+        notes = (*self.notes, *[frame.attrs.pop("notes", ()) for frame in frames.values()][-1])
         first, *others = frames
         for other in others:
             if odd := frames[first].columns.symmetric_difference(frames[other].columns).tolist():
@@ -138,21 +145,23 @@ def unlike_columns(url: str, names: list[str]) -> InputError:
     )
 
 
-def open_table(url: str, options: TableOptions) -> Table:
+def open_table(url: str, options: TableOptions, check: WidthCheck = check_width) -> Table:
     files = list_files(url)
     if len(files) > 1:
         # A file that is only just being written has nothing in it yet.
         files = [file for file in files if _size(file)] or files
-    opened = [_open_file(file, options) for file in files]
-    notes = list(opened[0][1])
+    parts, notes, head = _open_file(files[0], options)
     if len(files) > 1:
         first, last = file_name(files[0]), file_name(files[-1])
         text = f"{len(files):,} files, from {first} to {last}, were read as one table."
         notes.insert(0, Note("files", text))
     folder = filesystem(url)[1]
     labels = {file: found for file in files if (found := _path_labels(file, folder, options))}
-    parts = [part for found, _ in opened for part in found]
-    return Table(tuple([part for part in parts if part.cells] or parts), labels, tuple(notes))
+    check(head, options)
+    needed = needed_columns(head, options)
+    parts += [part for file in files[1:] for part in _open_file(file, options).parts]
+    filled = [part for part in parts if part.cells] or parts
+    return Table(tuple(filled), labels, tuple(notes), needed)
 
 
 def _size(url: str) -> int:
@@ -160,7 +169,7 @@ def _size(url: str) -> int:
     return fs.size(path)
 
 
-def _open_file(url: str, options: TableOptions) -> tuple[list[Part], list[Note]]:
+def _open_file(url: str, options: TableOptions) -> Opened:
     kind = next((kind for kind, ends in _READERS.items() if _extension(url) in ends), None)
     if kind is None:
         fs, path = filesystem(url)
@@ -178,12 +187,14 @@ def _path_labels(url: str, folder: str, options: TableOptions) -> dict[str, str]
     return labels | {_FILE_COLUMN: within} if within and options.series == _FILE_COLUMN else labels
 
 
-def read_frame(url: str, options: TableOptions | None = None) -> pd.DataFrame:
-    """Any supported input as a frame with string names, in the file's order.
+def read_frame(
+    url: str, options: TableOptions = TableOptions(), check: WidthCheck = check_width
+) -> tuple[pd.DataFrame, tuple[Note, ...]]:
+    """Any supported input as a frame with string names, in the file's order, and notes on it.
 
     Text columns that hold only numbers, however spelled, become numbers; the rest stay text, with
     "" for an empty cell.
     """
-    options = options or TableOptions()
-    frame, _ = plain_frame(open_table(url, options).whole()[0])
-    return with_numbers(frame, find_spellings(frame, options))
+    frame, notes = open_table(url, options, check).whole()
+    frame, _ = plain_frame(frame)
+    return with_numbers(frame, find_spellings(frame, options)), notes

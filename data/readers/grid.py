@@ -1,34 +1,28 @@
-"""Finding the table in a grid of cells, among titles, units, totals and footnotes."""
+"""Finding the table in a grid of cells, below titles, comments and units."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-
-import pandas as pd
 
 from causal_core.errors import InputError
 from causal_core.notes import Note
-from causal_core.tables.frames import as_text, numbered_names
+from causal_core.tables.frames import numbered_names
 from causal_core.tables.names import unique_names
 from causal_core.tables.numbers import NO_NUMBER
+from causal_core.tables.width import EDGE_COLUMNS, WIDE
 
 # The header is sought in this many rows, judging by this many columns.
 HEAD_ROWS, _HEAD_COLUMNS = 400, 60
-_FOOT_ROWS = 30
 _BLANK = re.compile(NO_NUMBER)
-_MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*"
+_MONTH = r"(jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*+"
 _DATUM = re.compile(
-    rf"[-+−(<>$€£¥ ]*(\.?\d[^a-z]*(([edqmwt][-+]?\d|z$|[ap]m\b|utc|{_MONTH})[^a-z]*)*|inf)|"
+    rf"[-+−(<>$€£¥ ]*(\.?\d[^a-z]*+(([edqmwt][-+]?\d|z$|[ap]m\b|utc|{_MONTH})[^a-z]*+)*|inf)|"
     rf"({_MONTH}|q[1-4])\W+\d.*|true|false"
 )
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[%°/²³^].{0,6}|[kmcµ]?(m|g|l|s|w|wh|pa|v|a|hz|bar)|hpa|deg ?[cfk]?|"
     r"pp[mb]|usd|eur|units?|utc|ts|rn|avg|smp|tot|[ymd]{2,4}\W.*|\d+[snd]"
-)
-_TOTAL = re.compile(
-    r"(grand )?totals?|sum|summe|gesamt|mean|average|avg|mittelwert|median|std|count|"
-    r"min(imum)?|max(imum)?"
 )
 # How much each kind of cell counts towards a row's being the header.
 _WORTH = {"a": 1.0, "unit": 0.72, "9": 0.4, "-": 0.0}
@@ -44,7 +38,7 @@ class Header:
     notes: list[Note]
 
 
-def _kind(cell: str) -> str:
+def cell_kind(cell: str) -> str:
     """ "-" for no value, "9" for a number or a date, and "a" for words."""
     cell = cell.strip().lower()
     return "-" if _BLANK.fullmatch(cell) else "9" if _DATUM.fullmatch(cell) else "a"
@@ -62,7 +56,7 @@ def find_header(name: str, grid: Grid) -> Header:
     filled = [at for at, row in enumerate(grid) if filled_width(row)]
     if not filled:
         raise InputError(f"{name} is empty.")
-    kinds = {at: [_kind(cell) for cell in grid[at][:_HEAD_COLUMNS]] for at in filled}
+    kinds = {at: [cell_kind(cell) for cell in grid[at][:_HEAD_COLUMNS]] for at in filled}
     lower = filled[len(filled) // 2 :]
     numeric = [
         column
@@ -112,7 +106,7 @@ def _best_header(
         cells = {cell.strip().lower() for cell in grid[at]} - {""}
         fits = width / 2 <= len(cells) + 1 and filled_width(grid[at]) <= 2 * room
         if fits and "a" in shapes[at] and (len(cells) > 1 or filled_width(grid[at]) >= width):
-            named = (_WORTH["unit" if _UNIT.fullmatch(cell) else _kind(cell)] for cell in cells)
+            named = (_WORTH["unit" if _UNIT.fullmatch(cell) else cell_kind(cell)] for cell in cells)
             scores[at] = sum(named) / max(len(cells) / room, 1) ** 2
     return max(scores, key=scores.__getitem__, default=None)
 
@@ -147,33 +141,8 @@ def _skipped(grid: Grid, body: int, header: int | None) -> list[Note]:
     return [Note("title", f"Skipped {lines} above the data, from {first[:60]!r}.")]
 
 
-def data_rows(frame: pd.DataFrame, is_last: bool = True) -> pd.DataFrame:
-    """The frame with any repeats of its header emptied, and without totals and footnotes.
-
-    The first line left off the end is kept for the user, in ``attrs["footer"]``.
-    """
-    first, *others = frame.columns[:2]
-    again = frame[first].isin([first]) & frame[others].isin(others).all(axis=1)
-    frame = frame.mask(again, axis=0) if again.any() else frame
-    tail = frame.iloc[-2 * _FOOT_ROWS if is_last else len(frame) :, :_HEAD_COLUMNS]
-    rows = list(zip(*(as_text(column).tolist() for _, column in tail.items()), strict=True))
-    keep = len(rows)
-    while keep > 1 and _is_footer(rows[keep - 1], rows[: max(len(rows) // 2, 1)]):
-        keep -= 1
-    frame = frame.iloc[: len(frame) - len(rows) + keep]
-    if footer := [" ".join(filter(None, row)) for row in rows[keep:] if any(row)]:
-        frame.attrs["footer"] = footer[0]
-    return frame
-
-
-def _is_footer(row: Sequence[str], data: Grid) -> bool:
-    places = [at for at, cell in enumerate(row) if cell]
-    if not places:
-        return True
-    first = row[places[0]]
-    above = [other[places[0]] for other in data]
-    if first in above or _kind(first) != "a":
-        return False
-    remark = places[0] == 0 and all(_kind(row[at]) != "9" for at in places)
-    remark = remark and (len(places) == 1 or "9" in map(_kind, above))
-    return remark or _TOTAL.fullmatch(first.lower().rstrip(":")) is not None
+def columns_to_read(names: Sequence[str], wanted: Collection[str] | None) -> list[str]:
+    """All, unless the table is very wide; and always the first, which show what is a footer."""
+    if wanted is None or len(names) <= WIDE:
+        return list(names)
+    return [name for at, name in enumerate(names) if at < EDGE_COLUMNS or name in wanted]

@@ -10,8 +10,10 @@ import pyarrow.parquet as pq
 
 from causal_core.data.readers.parts import Opened, Part, changed, reading
 from causal_core.data.storage import filesystem
+from causal_core.tables.cells import from_arrow
 from causal_core.tables.names import unique_names
 from causal_core.tables.options import TableOptions
+from causal_core.tables.width import Head, Look, needed_columns
 
 # Small row groups are read together, up to this many values.
 PART_CELLS = 1 << 22
@@ -33,7 +35,7 @@ class ParquetPart:
             if wanted is not None and unique_names(names) == names:
                 columns = [name for name in names if name in wanted] or None
             table = file.read_row_groups(list(self.groups), columns, use_pandas_metadata=True)
-            frame = table.to_pandas(date_as_object=False)
+            frame = from_arrow(table)
             saved = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
             n_rows = file.metadata.num_rows
         if frame.index.name == "__null_dask_index__":
@@ -52,7 +54,8 @@ class ParquetPart:
 def _open(url: str) -> Iterator[pq.ParquetFile]:
     fs, path = filesystem(url)
     with reading(url, "a Parquet file", pa.ArrowNotImplementedError):
-        file = pq.ParquetFile(path, filesystem=fs)
+        # As nanoseconds, Spark's and Hive's timestamps would wrap round outside 1677 to 2262.
+        file = pq.ParquetFile(path, filesystem=fs, coerce_int96_timestamp_unit="us")
         try:
             yield file
         finally:
@@ -61,8 +64,9 @@ def _open(url: str) -> Iterator[pq.ParquetFile]:
 
 def open_parquet(url: str, options: TableOptions) -> Opened:
     with _open(url) as file:
-        about = file.metadata
-    width = about.num_columns
+        about, schema = file.metadata, file.schema_arrow
+    head = Head(unique_names(schema.names), lambda at: _look(schema.field(at).type))
+    width = len(needed_columns(head, options) or ()) or about.num_columns
     parts: list[Part] = []
     first_group = first_row = row = 0
     for group in range(about.num_row_groups):
@@ -73,4 +77,8 @@ def open_parquet(url: str, options: TableOptions) -> Opened:
                 ParquetPart(url, range(first_group, group + 1), range(first_row, row), cells)
             )
             first_group, first_row = group + 1, row
-    return parts or [ParquetPart(url, range(0), range(0), 0)], []
+    return Opened(parts or [ParquetPart(url, range(0), range(0), 0)], [], head)
+
+
+def _look(kind: pa.DataType) -> Look:
+    return "numbers" if pa.types.is_floating(kind) or pa.types.is_integer(kind) else "dates"

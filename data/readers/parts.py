@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from lzma import LZMAError
-from typing import Protocol
+from typing import NamedTuple, Protocol
 from zipfile import BadZipFile
 
 import pandas as pd
@@ -12,9 +12,7 @@ import pandas as pd
 from causal_core.data.storage import file_name, is_local
 from causal_core.errors import InputError
 from causal_core.notes import Note
-
-# The most values held in memory at once: by a part, or by a table that cannot be streamed.
-MOST_CELLS = 150_000_000
+from causal_core.tables.width import Head
 
 
 class Part(Protocol):
@@ -31,7 +29,10 @@ class Part(Protocol):
         """The rows. Columns that are not ``wanted`` may be left out."""
 
 
-Opened = tuple[list[Part], list[Note]]
+class Opened(NamedTuple):
+    parts: list[Part]
+    notes: list[Note]
+    head: Head
 
 
 class HeldPart:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from causal_core.data.readers.files import Table, open_table
-from causal_core.data.readers.parts import MOST_CELLS
 from causal_core.data.readers.stream import MapFn, Stream, lay_out
 from causal_core.tables.arrangement import Arrangement, Overlap
 from causal_core.tables.frames import BadCell
+from causal_core.tables.limits import MOST_CELLS
 from causal_core.tables.options import TableOptions
 from causal_core.tables.prepare import Survey, prepare, survey
 from causal_core.tables.rows import Layout, Rows, Span

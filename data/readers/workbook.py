@@ -1,16 +1,43 @@
 """Excel and OpenDocument workbooks."""
 
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
-from causal_core.data.readers.grid import HEAD_ROWS, data_rows, find_header
-from causal_core.data.readers.parts import HeldPart, Opened, reading
+from causal_core.data.readers.footers import data_rows
+from causal_core.data.readers.grid import HEAD_ROWS, columns_to_read, find_header
+from causal_core.data.readers.parts import Opened, reading
 from causal_core.data.storage import file_name, filesystem
 from causal_core.errors import InputError
 from causal_core.notes import Note, list_names
 from causal_core.tables.labels import label_text
 from causal_core.tables.names import find_name
 from causal_core.tables.options import TableOptions
+from causal_core.tables.width import LOOK_ROWS, head_of_rows
+
+# The header of a very wide sheet is sought in fewer rows, as that of a text file is.
+_HEAD_CELLS = 1 << 18
+
+
+@dataclass(frozen=True)
+class SheetPart:
+    """The rows below a sheet's header. A sheet can only be loaded whole."""
+
+    url: str
+    names: list[str]
+    rows: list[list[Any]]
+
+    @property
+    def cells(self) -> int:
+        return len(self.rows) * len(self.names)
+
+    def load(self, wanted: Collection[str] | None) -> pd.DataFrame:
+        frame = pd.DataFrame(self.rows, columns=self.names, dtype=object)
+        frame = data_rows(frame[columns_to_read(self.names, wanted)])
+        return frame.mask(frame == "").infer_objects()
 
 
 def open_workbook(url: str, options: TableOptions) -> Opened:
@@ -20,10 +47,11 @@ def open_workbook(url: str, options: TableOptions) -> Opened:
         sheets = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         sheet, notes = _choose_sheet(book, sheets, options.sheet)
         rows = _sheet(book, sheet).to_python()
-    header = find_header(file_name(url), [list(map(label_text, row)) for row in rows[:HEAD_ROWS]])
+    first = rows[: min(HEAD_ROWS, max(_HEAD_CELLS // len(rows[0]), 20))] if rows else []
+    header = find_header(file_name(url), [list(map(label_text, row)) for row in first])
     cells = [row[: len(header.names)] for row in rows[header.body :]]
-    frame = data_rows(pd.DataFrame(cells, columns=header.names, dtype=object))
-    return [HeldPart(url, frame.mask(frame == "").infer_objects())], [*notes, *header.notes]
+    head = head_of_rows(header.names, cells[:LOOK_ROWS])
+    return Opened([SheetPart(url, header.names, cells)], [*notes, *header.notes], head)
 
 
 def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:

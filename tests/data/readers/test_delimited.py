@@ -160,6 +160,6 @@ def test_what_is_no_table_is_refused(tmp_path, content, message):
 
 def test_read_frame_types_numbers_and_keeps_the_order(tmp_path):
     (tmp_path / "in.csv").write_text(GERMAN, encoding="utf-8")
-    frame = read_frame(str(tmp_path / "in.csv"))
+    frame, _ = read_frame(str(tmp_path / "in.csv"))
     assert frame["date"].iloc[0] == "09.02.2021"
     np.testing.assert_array_equal(frame["a"], TABLE["a"][::-1])

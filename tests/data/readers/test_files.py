@@ -136,7 +136,7 @@ def test_netcdf_variables_along_time(tmp_path, units, calendar, step):
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])
 @pytest.mark.parametrize("header", [True, False])
 def test_notes_do_not_depend_on_the_files_name(tmp_path, kind, header):
-    rows = [["Gauges"], *[["date", "a", "b"]][:header], *TABLE.astype(str).to_numpy(), ["Total", 1]]
+    rows = [["Gauges", "", ""], *[TABLE.columns][:header], *TABLE.to_numpy(), ["Total", 1, 2]]
     write = getattr(pd.DataFrame(map(list, rows)), f"to_{kind.replace('xlsx', 'excel')}")
     write(tmp_path / f"first.{kind}", index=False, header=False)
     (tmp_path / f"second.{kind}").write_bytes((tmp_path / f"first.{kind}").read_bytes())
