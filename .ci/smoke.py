@@ -98,8 +98,9 @@ def test_input_and_cache_on_s3(frame, monkeypatch, request):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     s3 = s3fs.S3FileSystem(endpoint_url=os.environ["FSSPEC_S3_ENDPOINT_URL"])
     s3.mkdir("lab")
+    s3.mkdir("empty")
     s3.put("table.csv", "lab/table.csv")
-    assert discovered("s3://lab/table.csv", "--cache", "s3://lab/cache", "--direct") == LINK
+    assert discovered("s3://lab/table.csv", "--cache", "s3://empty/cache", "--direct") == LINK
 
 
 @pytest.mark.parametrize("model", ["default", "paper"])
