@@ -76,7 +76,9 @@ def test_the_command_runs(hardened, tmp_path, options, home):
 def test_a_profile_in_a_read_only_home_still_names_the_server(hardened, tmp_path, prefect_server):
     profiles = tmp_path / "home" / ".prefect" / "profiles.toml"
     profiles.parent.mkdir()
-    profiles.write_text(f'active = "lab"\n[profiles.lab]\nPREFECT_API_URL = "{prefect_server}"\n')
+    names = ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING")
+    settings = [f'{name} = "{os.environ[name]}"' for name in names]
+    profiles.write_text("\n".join(['active = "lab"', "[profiles.lab]", *settings]))
     before = len(search(prefect_server, "flow_runs"))
     hardened(*COMMAND, "discover", "../table.csv", "--out", "results", home=True)
     assert len(search(prefect_server, "flow_runs")) == before + 1
