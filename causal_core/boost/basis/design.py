@@ -13,8 +13,6 @@ from causal_core.boost.preparation.autoregression import stack_lags
 from causal_core.boost.preparation.shocks import AFTERMATH
 from causal_core.boost.preparation.within_runs import LONGEST_RUN, WithinRuns
 
-# No one shock counts for more than this many usual innovations in a forecast of the noise.
-LARGEST_SIZE = 8.0
 _AT_ONCE = 32
 
 
@@ -26,7 +24,8 @@ class Design:
     Attributes:
         counts: How many times each row counts: 0 if it cannot be used, else 1 or the rows' weight.
         within: The transformation of a panel's short runs, which every column has had.
-        unbiased: Whether the targets make up for the bias of that.
+        inflation: If the targets make up for the bias of that, by what factor this widens a
+            variance; else 0.
     """
 
     def __init__(self, basis: Basis, groups: Groups, adjusted: Adjusted, lead: int = 0) -> None:
@@ -43,12 +42,13 @@ class Design:
             usable[max(start - 1, 0) : start + AFTERMATH + 1] = False
         usable = usable[reach:] & ~self._after(basis.preparation.shocks.strike_all(adjusted))
         self._use_rows(usable * (1.0 if rows.weight is None else rows.weight[reach:]))
-        self._targets, self.unbiased = adjusted.values[:, reach:], False
+        self._targets, self.inflation = adjusted.values[:, reach:], 0.0
         if self.within:
             columns = stack_lags(adjusted.values, np.arange(reach, len(rows)), basis.lags)
             if corrected := self.within.unbias(columns, basis.lags):
                 fit, slopes = corrected
-                self._targets, self.unbiased = fit.residuals(columns, fit.slopes - slopes), True
+                self._targets = fit.residuals(columns, fit.slopes - slopes)
+                self.inflation = self.within.inflation(slopes)
 
     def _use_rows(self, counts: np.ndarray) -> None:
         self.counts, self.within = counts, self._plan_within(counts > 0)
@@ -147,7 +147,7 @@ class Design:
     def volatility(self) -> np.ndarray:
         """The mean size of the variables' innovations in each row, as a multiple of the usual."""
         sizes = np.abs(self.adjusted.innovations) / self.basis.preparation.noise[:, None]
-        return np.minimum(sizes, LARGEST_SIZE).mean(axis=0)
+        return sizes.mean(axis=0)
 
     def _after(self, shocks: np.ndarray) -> np.ndarray:
         after = np.zeros(self.n_rows, bool)

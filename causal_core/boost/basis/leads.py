@@ -65,19 +65,19 @@ def find_leads(adjusted: Rows, missing: np.ndarray, plan: LeadSearch) -> np.ndar
     searches = max(plan.n_rows / len(adjusted), 1)
     bar = chdtri(1, 0.005 / (count * len(features) * plan.farthest * searches))
 
-    def examine(nominated: tuple[int, np.ndarray]) -> np.ndarray:
-        effect, places = nominated
+    def examine(nominated: tuple[int, tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+        effect, (places, classical) = nominated
         pairs = ((errors[effect, lag:], features[at, :-lag]) for at, lag in places)
-        evidence = np.array([robust_evidence(e, x, once, e @ x) for e, x in pairs])
-        order = np.argsort(-evidence, kind="stable")[: np.count_nonzero(evidence > 0.6 * bar)]
-        places, confirmed = places[order], np.zeros(len(order))
+        robust = np.array([robust_evidence(e, x, once, e @ x) for e, x in pairs])
+        order = np.argsort(-robust, kind="stable")[: np.count_nonzero(robust > 0.6 * bar)]
+        places, robust, confirmed = places[order], robust[order], np.zeros(len(order))
         if (places[:, 1] > plan.near).any():
-            sources = np.vstack([values, features[count:]])
-            confirmed = _confirm(
-                sources, effect, places, np.flatnonzero(used[effect]), plan.near, bar
-            )
-        leads = np.c_[0 * order + effect, places[:, 0] % count, places[:, 1], evidence[order]]
-        return np.c_[leads, confirmed][(evidence[order] > bar) | (confirmed > 0)]
+            # Uneven noise raises a nominee's bar as much as it raised its classical statistic.
+            bars = bar * np.maximum(classical[order] / robust, 1)
+            sources, at = np.vstack([values, features[count:]]), np.flatnonzero(used[effect])
+            confirmed = _confirm(sources, effect, places, bars, at, plan.near)
+        leads = np.c_[0 * order + effect, places[:, 0] % count, places[:, 1], robust, confirmed]
+        return leads[(robust > bar) | (confirmed > 0)]
 
     nominees = _nominate(errors, features, used.sum(axis=1), plan.farthest, 0.6 * bar)
     return np.vstack([NO_LEADS, *thread_map(examine, nominees.items())])
@@ -106,8 +106,8 @@ def cross_products(targets: np.ndarray, features: np.ndarray, farthest: int) -> 
 
 def _nominate(
     errors: np.ndarray, features: np.ndarray, n: np.ndarray, farthest: int, bar: float
-) -> dict[int, np.ndarray]:
-    """For each effect, the best few (feature, lag) places by the classical statistic."""
+) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+    """For each effect, the best few (feature, lag) places by the classical statistic, and that."""
     noise, power = (errors**2).sum(axis=1) / np.maximum(n, 1), (features**2).mean(axis=1)
     found, at_once = {}, max(8 * _SPECTRUM_CELLS // (len(features) * farthest), 1)
     for first in range(0, len(errors), at_once):
@@ -117,7 +117,7 @@ def _nominate(
             feature, lag = np.nonzero(evidence > bar)
             best = np.argsort(-evidence[feature, lag], kind="stable")[:_MOST_NOMINEES]
             if len(best):
-                found[effect] = np.c_[feature[best], lag[best] + 1]
+                found[effect] = np.c_[feature[best], lag[best] + 1], evidence[feature, lag][best]
     return found
 
 
@@ -131,7 +131,7 @@ def _bounded(values: np.ndarray) -> np.ndarray:
 
 
 def _confirm(
-    features: np.ndarray, effect: int, nominees: np.ndarray, at: np.ndarray, near: int, bar: float
+    features: np.ndarray, effect: int, nominees: np.ndarray, bars: np.ndarray, at: np.ndarray, near: int
 ) -> np.ndarray:
     """Each far nominee's evidence in a forward selection that has the effect's near lags in first.
 
@@ -145,7 +145,8 @@ def _confirm(
     columns = np.array([features[feature, at - lag] for feature, lag in [*places, (effect, 0)]])
     columns -= columns.mean(axis=1, keepdims=True)
     gram = columns @ columns.T
-    penalty = np.array([bar if lag > near else bar / 3 for _, lag in places])
+    bar_of = dict(zip(given, bars, strict=True))
+    penalty = np.array([bar_of[place] if place[1] > near else bars.min() / 3 for place in places])
     found = {}
     for step in range(min(len(places), len(at) // 10)):
         left = np.maximum(gram.diagonal(), 1e-9 * len(at))

@@ -97,7 +97,9 @@ def search(design: Design, variable: int, allowed: np.ndarray) -> Model:
     needed, counts = _needed_groups(design, first)
     plan = None
     if not design.within and not design.basis.variables.discrete[variable]:
-        plan = plan_reweighting(design, first.equation, counts)
+        groups = first.fit.columns // first.fit.width
+        groups[np.isin(groups, list(first.own.fixed))] = -1
+        plan = plan_reweighting(design, first.equation, groups, counts)
     if counts is first.rows.counts and plan is None:
         return replace(first, needed=needed)
     return fit(counts, first.fit.products.candidates.pairs, plan)

@@ -7,13 +7,18 @@ Weights depend on the past alone, so that they cannot make a link.
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import chdtrc
 
-from causal_core.boost.basis.design import LARGEST_SIZE, Design
+from causal_core.boost.basis.design import Design
 from causal_core.boost.fit.equation import Equation
 from causal_core.compiled import kernel
 
 _RATES = (0.5, 0.15, 0.03)
 _FIRST_ROWS = 32
+_LOG_SPREADS = -3.0, 6.0
+# No one shock counts for more than this many times the recent size.
+_LARGEST_SIZE = 8.0
+_DOUBTFUL = 1e-3
 _EVIDENCE = 22.0
 _SOFTNESS = (2.0, 1.0)
 # Either must cut the variance of the estimates by this factor.
@@ -30,7 +35,7 @@ class Spread:
     slopes: np.ndarray
 
     def at(self, signs: np.ndarray) -> np.ndarray:
-        return np.exp(np.clip(self.slopes @ signs - self.slopes @ self.centre, -2.0, 3.0))
+        return np.exp(np.clip(self.slopes @ signs - self.slopes @ self.centre, *_LOG_SPREADS))
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,10 @@ class Reweighting:
         return target, counts * precision if self.spread else counts
 
 
-def plan_reweighting(design: Design, pilot: Equation, counts: np.ndarray) -> Reweighting | None:
+def plan_reweighting(
+    design: Design, pilot: Equation, groups: np.ndarray, counts: np.ndarray
+) -> Reweighting | None:
+    """``groups`` numbers the group of each of the pilot's terms, with -1 for those always kept."""
     columns, target, seen = design.read(pilot.terms), design.target(pilot.variable), counts > 0
     residual = target - pilot.coefficients @ columns
     unit = float(np.abs(residual[seen]).mean()) + 1e-300
@@ -73,7 +81,11 @@ def plan_reweighting(design: Design, pilot: Equation, counts: np.ndarray) -> Rew
     spread = _fit_spread(sizes[seen], signs[:, seen], unit)
     plan, precision = Reweighting(pilot, spread), spread.at(signs) ** -2 if spread else 1.0
     if softness := _choose_softness((residual * np.sqrt(precision))[seen]):
-        settled = _settle(columns, target, seen * precision, pilot.coefficients, softness)
+        weights = seen * precision
+        settled = _settle(columns, target, weights, pilot.coefficients, softness)
+        if (doubtful := _doubtful(columns, target, weights, settled, groups, softness)).any():
+            kept, settled = ~doubtful, settled * ~doubtful
+            settled[kept] = _settle(columns[kept], target, weights, settled[kept], softness)
         return replace(plan, softness=softness, settled=settled)
     return plan if spread else None
 
@@ -94,12 +106,13 @@ def _running_means(
     for t in range(len(sizes)):
         for i in range(len(rates)):
             out[i, t] = levels[i]
-            levels[i] += seen[t] * rates[i] * (sizes[t] - levels[i])
+            size = min(sizes[t], _LARGEST_SIZE * max(levels[i], 1.0))
+            levels[i] += seen[t] * rates[i] * (size - levels[i])
 
 
 def _signs(design: Design, variable: int, sizes: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """The residual's own recent sizes, those of all innovations, and the variable's level."""
-    own = recent_level(np.minimum(sizes, LARGEST_SIZE), seen)
+    own = recent_level(sizes, seen)
     shared = recent_level(design.volatility, np.ones(len(design.volatility), bool))
     level = np.clip(design.adjusted.values[variable, design.reach - 1 : -1], -3, 3)
     return np.vstack([own, shared[:, design.reach :], level])
@@ -115,7 +128,7 @@ def _fit_spread(sizes: np.ndarray, signs: np.ndarray, unit: float) -> Spread | N
     if score @ inverse @ score <= _EVIDENCE * capped.var():
         return None
     spread = Spread(unit, centre, np.zeros(len(terms)))
-    for _ in range(5):
+    for _ in range(8):
         step = inverse @ (terms @ np.minimum(sizes / spread.at(signs), 5))
         spread = replace(spread, slopes=spread.slopes + step)
     variance = spread.at(signs) ** 2
@@ -151,6 +164,31 @@ def _settle(
         if ((errors - before) ** 2).sum() < 0.3 * scale**2:
             break
     return coefficients
+
+
+def _doubtful(
+    columns: np.ndarray,
+    target: np.ndarray,
+    weights: np.ndarray,
+    settled: np.ndarray,
+    groups: np.ndarray,
+    softness: float,
+) -> np.ndarray:
+    """The terms that Huber's sandwich does not bear out.
+
+    The softened target holds the settled fit without its noise, so one of these would look sure.
+    """
+    root = np.sqrt(weights)
+    errors, weighted = (target - settled @ columns) * root, columns * root
+    damping = _damp(errors, softness * _deviation(errors[weights > 0]) + 1e-12)
+    curvature = weighted * damping**3 @ weighted.T
+    influence = np.linalg.pinv(curvature, hermitian=True) @ (weighted * (errors * damping))
+    covariance, doubtful = influence @ influence.T, np.zeros(len(groups), bool)
+    for group in np.unique(groups[groups >= 0]):
+        own = groups == group
+        evidence = settled[own] @ np.linalg.pinv(covariance[np.ix_(own, own)]) @ settled[own]
+        doubtful[own] = chdtrc(own.sum(), evidence) > _DOUBTFUL
+    return doubtful
 
 
 def _pulls(errors: np.ndarray, seen: np.ndarray, softness: float) -> np.ndarray:

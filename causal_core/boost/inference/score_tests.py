@@ -16,7 +16,6 @@ _JOINT_WEIGHT = 0.2
 _LONG_MEMORY = 0.7
 _CLEAR = 50.0
 _BIAS_SHARE = 0.3  # of the worst case; set by simulation, on runs of 15 rows
-_CORRECTION_NOISE = 0.5
 _AT_ONCE = 8
 _ALIKE = 0.9
 _WORTH_CHECKING = 0.15
@@ -181,8 +180,8 @@ def _persistence_factor(model: Model, origin: np.ndarray) -> np.ndarray:
     source = design.groups.source[origin]
     if design.within:
         lost = design.within.overlap[0] / len(design.within.rows)
-        if design.unbiased:
-            return np.full(len(origin), 1 + _CORRECTION_NOISE * lost / (1.1 - memory[variable]))
+        if design.inflation:
+            return np.full(len(origin), design.inflation)
         innovations = design.adjusted.innovations
         squares = np.einsum("it,it->i", innovations, innovations) + 1e-12
         alike = (innovations @ innovations[variable]) ** 2 / (squares * squares[variable])

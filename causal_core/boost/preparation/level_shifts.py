@@ -1,6 +1,7 @@
 """Level shifts: places where a variable moves to a new level, given its own past and a slope."""
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from causal_core.boost.preparation.autoregression import carry_forward
 from causal_core.boost.preparation.trends import slow_terms
@@ -75,7 +76,7 @@ def _confirm(variables: np.ndarray, shifts: list[int]) -> list[int]:
         )
         inverse = np.linalg.inv(whitened @ whitened.T + ridge)
         sizes = inverse @ (whitened @ target)
-        squares = (target - sizes @ whitened) ** 2 + 1e-12
+        squares = uniform_filter1d((target - sizes @ whitened) ** 2, _SHORTEST_SIDE) + 1e-12
         # A step in a noisy stretch is judged by the noise there.
         variance = np.maximum(
             squares.mean() * inverse.diagonal(), (inverse @ whitened) ** 2 @ squares

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from causal_core.boost.preparation.autoregression import autoregress, lagged, stack_lags
+from causal_core.boost.preparation.autoregression import autoregress, carry_forward, lagged, stack_lags
 from causal_core.boost.preparation.short_runs import MOST_POLYNOMIALS, MOST_WAVES
 from causal_core.boost.preparation.trends import own_rss, polynomials, tame, typical_length
 from causal_core.boost.preparation.within_runs import WithinRuns
@@ -10,6 +10,7 @@ from causal_core.tables.rows import Rows
 
 _SHORTEST_FOR_WAVES = 24
 _SPECTRUM = 1024
+_CLEAR_EXCESS = 4.0
 
 
 def find_run_frequencies(values: np.ndarray, rows: Rows, bounds: np.ndarray) -> list[float]:
@@ -53,7 +54,7 @@ def count_run_terms(values: np.ndarray, rows: Rows, bounds: np.ndarray) -> int:
     most = int(np.clip(typical_length(bounds) - 2, 1, MOST_POLYNOMIALS + 1))
     if most < 2:
         return 1
-    values = tame(values)
+    values = tame(values, rows)
     gram, loads, n = _run_loads(values, bounds, most)
     runs = loads.shape[-1]
     removed = np.cumsum(loads @ loads.transpose(0, 1, 3, 2), axis=0)
@@ -67,26 +68,29 @@ def count_run_terms(values: np.ndarray, rows: Rows, bounds: np.ndarray) -> int:
     needed = (harm[:-1] > 5 + 2.5 * harm[-1]) | ((excess > 1) & (harm[:-1] > 2))
     needed[0] |= excess[0] > 1
     count = int(np.flatnonzero(np.r_[True, needed])[-1])
-    while count > 1 and _is_memory(values, rows, count):
+    if not count:
+        return int(_excess(values, rows, 1).max() > _CLEAR_EXCESS)
+    chance = 1.5 + 3 * np.sqrt(2 / runs)
+    while count > 1 and 0 < np.quantile(_excess(values, rows, count), 0.75) < chance:
         count -= 1
     return count
 
 
-def _is_memory(values: np.ndarray, rows: Rows, count: int) -> bool:
-    """Whether the last of ``count`` terms is only the wandering of series with long memory.
+def _excess(values: np.ndarray, rows: Rows, count: int) -> np.ndarray:
+    """Each variable's noise along the last of ``count`` terms, over its noise along the rest.
 
-    Then the autoregression, with its bias corrected, leaves no more along that term than noise.
+    Long memory both mimics a trend and hides a level, so the noise is that of an autoregression
+    whose bias is corrected. It is 0 if the rows are too few for that.
     """
     at = np.flatnonzero(rows.has_history(1))
-    columns, run, every = stack_lags(values, at, (1,)), rows.run[at], np.ones(len(at), bool)
-    fewer, more = (WithinRuns(run, every, terms) for terms in (count - 1, count))
+    columns, run = stack_lags(carry_forward(values), at, (1,)), rows.run[at]
+    fewer, more = (WithinRuns(run, np.ones(len(at), bool), terms) for terms in (count - 1, count))
     if (corrected := more.unbias(columns, (1,))) is None:
-        return False
+        return np.zeros(len(values))
     errors = corrected[0].residuals(columns, corrected[1])
+    errors -= errors.mean(axis=1, keepdims=True)
     before, after = ((within.apply(errors) ** 2).sum(axis=1) for within in (fewer, more))
-    runs = max(fewer.freedom - more.freedom, 1)
-    ratio = (before - after) / runs / (after / more.freedom + 1e-12)
-    return bool(np.quantile(ratio, 0.75) < 1.5 + 3 * np.sqrt(2 / runs))
+    return (before - after) / max(fewer.freedom - more.freedom, 1) / (after / more.freedom + 1e-12)
 
 
 def _run_loads(

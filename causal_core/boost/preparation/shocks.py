@@ -37,8 +37,10 @@ class ShockLimits:
 
 def plan_shocks(adjusted: Adjusted, discrete: np.ndarray) -> ShockLimits:
     follows = adjusted.rows.has_history(1)
-    sizes = np.sort(np.abs(adjusted.innovations[:, follows]), axis=1)
-    usual, rare = (sizes[:, int(share * (sizes.shape[1] - 1))] for share in (0.75, 0.95))
+    known = follows & ~adjusted.missing
+    sizes = np.sort(np.where(known, np.abs(adjusted.innovations), np.inf), axis=1)
+    places = np.outer((0.75, 0.95), np.maximum(known.sum(axis=1) - 1, 0)).astype(np.int64)
+    usual, rare = sizes[np.arange(len(sizes)), places]
     usual = np.where(discrete, np.inf, usual + 1e-6)
     innovations = adjusted.innovations / usual[:, None]
     joint = _joint_size(innovations)

@@ -4,6 +4,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from causal_core.boost.preparation.autoregression import (
     carry_forward,
@@ -18,6 +19,7 @@ _CHOICES = np.array([0, 1, 2, 4, 7, 12, 20, 32, 50, 80, 128])
 _MOST_AT_FIRST = 20
 _ROWS_A_TERM = 28
 _TOGETHER = 1.9
+_CROWD = 15
 
 
 def count_slow_terms(values: np.ndarray, rows: Rows, bounds: np.ndarray, shifts: list[int]) -> int:
@@ -26,7 +28,7 @@ def count_slow_terms(values: np.ndarray, rows: Rows, bounds: np.ndarray, shifts:
     The first terms need strong evidence, as a persistent variable wanders by itself. Once the variables are
     known to drift, further terms are cheap: what is left of a shared drift makes false links.
     """
-    values, most = tame(values), most_slow_terms(typical_length(bounds))
+    values, most = tame(values, rows), most_slow_terms(typical_length(bounds))
     grams, used, n = _segment_grams(values, rows, bounds, shifts, min(most, _MOST_AT_FIRST))
     # By chance a term explains little more than one of white noise, unless memory is long.
     brief = own_rss(grams, n)[-1] > 0.4 * grams[-1, :, 0, 0]
@@ -128,13 +130,18 @@ def _orthonormal(terms: np.ndarray) -> np.ndarray:
     return np.linalg.inv(np.linalg.cholesky(gram)) @ terms
 
 
-def tame(values: np.ndarray) -> np.ndarray:
-    """The fuller variables, with no NaN and without their wildest moves, which would buy terms."""
+def tame(values: np.ndarray, rows: Rows) -> np.ndarray:
+    """The fuller variables without their wildest moves, which would buy terms.
+
+    Short holes are filled. Long ones, and stretches of wild moves, are NaN.
+    """
     full = np.isnan(values).mean(axis=1) < 0.5
     values = values[full] if full.any() else values
-    moves = np.abs(np.diff(carry_forward(values), axis=1))
+    moves = np.abs(np.diff(carry_forward(values), axis=1)) * rows.has_history(1)[1:]
     usual = np.sort(moves, axis=1)[:, moves.shape[1] * 9 // 10, None]
     wild = (moves > WILD_MOVE * usual) & (usual > 0)
-    return carry_forward(
-        np.where(np.c_[wild, wild[:, -1]] | np.c_[wild[:, 0], wild], np.nan, values)
-    )
+    holes = np.isnan(values) | np.c_[wild, wild[:, -1]] | np.c_[wild[:, 0], wild]
+    if not holes.any():
+        return values
+    crowded = uniform_filter1d(holes.astype(float), _CROWD, axis=1) > 0.5
+    return np.where(crowded, np.nan, carry_forward(np.where(holes | crowded, np.nan, values)))
