@@ -11,12 +11,18 @@ import pytest
 import causal_core.tasks  # noqa: F401  Turns Prefect's telemetry off.
 
 _HOME = tempfile.mkdtemp(prefix="gbcausal-tests-")
+_SETTINGS = (
+    "GBCAUSAL_SCHEDULER",
+    "GBCAUSAL_MASTER",
+    "GBCAUSAL_CACHE_SIZE",
+    "GBCAUSAL_CLUSTER_WAIT",
+)
 # No test may reach the user's own servers, clusters or cloud account.
 for _name in [*os.environ]:
     ours = _name.startswith(
         ("PREFECT_API_", "PREFECT_SERVER_API_", "PREFECT_PROFILE", "AWS_", "FSSPEC_")
     )
-    if ours or _name in ("GBCAUSAL_SCHEDULER", "GBCAUSAL_MASTER", "GBCAUSAL_CACHE_SIZE"):
+    if ours or _name in _SETTINGS:
         del os.environ[_name]
 os.environ |= {
     "PREFECT_HOME": f"{_HOME}/prefect",
