@@ -22,6 +22,7 @@ from causal_core.data.store import Store, content_key
 from causal_core.errors import InputError
 from causal_core.flows.tether import tethered
 from causal_core.tasks.options import user_cache
+from causal_core.tasks.prefect_api import REFUSED, ask_api, flush_reports
 from causal_core.tasks.progress import progress
 
 _HOST = "127.0.0.1"
@@ -167,33 +168,17 @@ def _bypass_proxy() -> None:
 
 
 def _require(url: str) -> None:
-    """A health check needs no login, so this asks for something that does."""
     import httpx
-    from prefect.client.orchestration import get_client
-    from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
     try:
-        with (
-            temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}),
-            get_client(sync_client=True) as client,
-        ):
-            client.read_flows(limit=1)
+        ask_api()
     except (httpx.HTTPError, httpx.InvalidURL, RuntimeError, ValueError) as error:
         status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
         problem = "does not answer; start it"
-        if status in (401, 403):
+        if status in REFUSED:
             problem = "refused the login; set PREFECT_API_AUTH_STRING (on Cloud, PREFECT_API_KEY)"
         elif status or isinstance(error, ValueError):
             problem = "does not answer as Prefect does; check the URL, which ends in /api"
         raise RunError(
             f"The Prefect API at {url} {problem}, unset PREFECT_API_URL, or add --direct."
         ) from error
-
-
-def flush_reports() -> None:
-    """Send what is queued while the server is still there to take it."""
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
-
-    for worker in (EventsWorker, APILogWorker):
-        worker.drain_all(timeout=10)

@@ -9,7 +9,7 @@ from distributed import Client
 from prefect_dask import DaskTaskRunner
 from prefect_dask.client import PrefectDaskClient
 
-from causal_core.tasks.prefect_tasks import flush_reports
+from causal_core.tasks.prefect_api import flush_reports
 
 
 class _Runner(DaskTaskRunner):

@@ -9,8 +9,6 @@ from typing import Any
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
-from prefect.events.worker import EventsWorker
-from prefect.logging.handlers import APILogWorker
 from prefect.states import State
 from prefect.task_runners import TaskRunner
 
@@ -43,9 +41,3 @@ def map_tasks(
     """A task run for each work, under its title. The first failure is raised."""
     futures = runner.map(stage_task(label), {"work": list(works.values()), "title": list(works)})
     return [future.result() for future in futures]
-
-
-def flush_reports() -> None:
-    """Send what this process has queued, and drop its connections to the server."""
-    for worker in (EventsWorker, APILogWorker):
-        worker.drain_all(timeout=10)

@@ -7,8 +7,7 @@ from importlib.metadata import version
 from uuid import uuid4
 
 from causal_core.data.store import Store, content_key
-
-_REFUSED = (401, 403)
+from causal_core.tasks.prefect_api import REFUSED, ask_api
 
 
 @contextmanager
@@ -58,22 +57,15 @@ def worker_check(store: Store | None, *, needs_api: bool) -> Iterator[Callable[.
 
 
 def _api_problem(settings: bytes) -> str:
-    """Ask the API as a task would. Its health check would not do, since that needs no login."""
     import httpx
-    from prefect.client.orchestration import get_client
     from prefect.context import SettingsContext
-    from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
-    with (
-        SettingsContext(**pickle.loads(settings)) as context,
-        temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0}),
-    ):
+    with SettingsContext(**pickle.loads(settings)) as context:
         api = context.settings.api.url
         try:
-            with get_client({"timeout": 10}, sync_client=True) as client:
-                client.read_flows(limit=1)
+            ask_api()
         except (httpx.HTTPError, OSError, ValueError) as error:
-            if isinstance(error, httpx.HTTPStatusError) and error.response.status_code in _REFUSED:
+            if isinstance(error, httpx.HTTPStatusError) and error.response.status_code in REFUSED:
                 return (
                     f"is refused by the Prefect API at {api}; "
                     "check PREFECT_API_AUTH_STRING or PREFECT_API_KEY here, or add --direct"

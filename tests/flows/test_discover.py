@@ -8,8 +8,9 @@ import pytest
 from causal_core.data.errors import RunError
 from causal_core.flows.artifacts import as_text
 from causal_core.flows.discover import discover
-from causal_core.flows.server import Api, flush_reports, prefect_api
+from causal_core.flows.server import Api, prefect_api
 from causal_core.settings import Settings
+from causal_core.tasks.prefect_api import flush_reports
 from tests.flows.runs import free_port, search, the_error, wait_for, write_table
 
 

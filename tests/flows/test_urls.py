@@ -14,10 +14,10 @@ from causal_core.data.errors import RunError
 from causal_core.errors import InputError
 from causal_core.flows.discover import discover
 from causal_core.flows.pipeline import Job, run_job
-from causal_core.flows.server import flush_reports
 from causal_core.flows.withheld import restore, withhold
 from causal_core.settings import Settings
 from causal_core.tasks.options import CacheOptions
+from causal_core.tasks.prefect_api import flush_reports
 from tests.flows.runs import assert_same_tests, library_tests, search, the_error, write_table
 from tests.flows.stores import SECRET, ftp_server, web_server
 
