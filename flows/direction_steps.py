@@ -4,17 +4,22 @@ from dataclasses import dataclass
 
 from causal_core.data.files import join_url
 from causal_core.data.out_folder import check_out
-from causal_core.data.pair_files import PairInput, read_pairs
-from causal_core.data.pair_results import PAGE, TABLE, Directions, conclusion, write_directions
+from causal_core.data.pair_files import PairInput
+from causal_core.data.pair_results import PAGE, TABLE, Directions, conclusion
 from causal_core.data.storage import file_name, storage_errors
 from causal_core.data.store import content_key
-from causal_core.data.web import readable
 from causal_core.errors import InputError
 from causal_core.pairs.model import from_bytes, model_bytes
 from causal_core.redaction import without_secrets
 from causal_core.tables.options import TableOptions
 from causal_core.tasks.choice import choose_engine
-from causal_core.tasks.direction import open_pair_engine, score_batches, store_batches
+from causal_core.tasks.direction import (
+    open_pair_engine,
+    read_pair_file,
+    score_batches,
+    store_batches,
+    write_scores,
+)
 from causal_core.tasks.options import CacheOptions, EngineOptions
 
 SUMMARY_HEADER = ("pair", "score", "verdict")
@@ -37,8 +42,7 @@ def check_direction(job: DirectionJob) -> tuple[PairInput, bytes]:
         raise InputError("The input and the folder for the results both need a name.")
     model = model_bytes(job.model)
     from_bytes(model, job.model)
-    with readable(job.file) as file, storage_errors("read the input", job.file):
-        pairs = read_pairs(file, job.table, job.categorical)
+    pairs = read_pair_file(job.file, job.table, job.categorical)
     with storage_errors("write the results", job.out):
         check_out(job.out, (TABLE, PAGE), pairs.files)
     choose_engine(job.engine)
@@ -51,11 +55,9 @@ def run_direction(job: DirectionJob) -> Directions:
         job.cache.open(content_key("pairs", pairs.files)) as store,
         open_pair_engine(job.engine, store, len(pairs.links)) as engine,
     ):
-        batches = engine.run("store columns", store_batches, pairs, store)
-        found = score_batches(batches, model, store, engine)
-        with storage_errors("write the results", job.out):
-            source = file_name(job.file)
-            return engine.run("write results", write_directions, pairs, found, job.out, source)
+        batches = store_batches(pairs, store)
+        scores = score_batches(batches, model, store, engine)
+        return write_scores(pairs, scores, store, job.out, file_name(job.file))
 
 
 def summary_rows(result: Directions, most: int) -> list[tuple[str, str, str]]:

@@ -1,8 +1,5 @@
 """The main flow, and the demonstration that makes its own input."""
 
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-
 from causal_core.data.files import join_url
 from causal_core.flows.artifacts import publish_outcome
 from causal_core.flows.options import OUT
@@ -11,6 +8,7 @@ from causal_core.flows.pipeline import Job, Outcome, run_job
 from causal_core.settings import Settings
 from causal_core.tables.options import TableOptions
 from causal_core.tasks.options import CacheOptions, EngineOptions
+from causal_core.tasks.stage import stage
 
 DEMO_OUT = join_url(OUT, "demo")
 _DEMO_ROWS = 20_000
@@ -44,7 +42,7 @@ def discover(
     return outcome
 
 
-@task(cache_policy=NO_CACHE, persist_result=False)
+@stage("generate")
 def generate(file: str) -> str:
     from causal_core.data.synthetic.systems import make_system, write_system
 

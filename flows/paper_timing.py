@@ -23,6 +23,7 @@ from causal_core.tasks.engine import Engine
 from causal_core.tasks.options import CacheOptions, EngineOptions
 from causal_core.tasks.paper_accuracy import method_code
 from causal_core.tasks.progress import say
+from causal_core.tasks.stage import stage
 
 _PUBLISHED: tuple[MethodName, ...] = ("gbc-linear", "gbc-tree")
 _WARM_UP_ROWS = 10_000
@@ -81,7 +82,7 @@ class Stopwatch:
             self._warm_up(job)
         for job in due:
             say(f"Timing {job}...")
-            self._store.put(self._key(job), self._engine.run("timing", _time, job))
+            self._store.put(self._key(job), _time(job))
             self._timed.add(job)
         seconds = [self._store.need(self._key(job), float) for job in jobs]
         table = pd.DataFrame(map(asdict, jobs)).drop(columns="targets")
@@ -107,6 +108,7 @@ def _engine_options(job: Timed) -> EngineOptions:
     return EngineOptions("spark" if job.levels else "local", workers=job.workers)
 
 
+@stage("timing")
 def _time(job: Timed) -> float:
     system = make_system("linear" if job.method == "gbc-linear" else "nonlinear")
     with TemporaryDirectory(prefix="gbcausal-timing-") as folder:

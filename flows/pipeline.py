@@ -18,17 +18,18 @@ from causal_core.redaction import without_secrets
 from causal_core.settings import Settings
 from causal_core.tables.options import TableOptions
 from causal_core.tables.rows import Layout
-from causal_core.tasks import analysis as stages
+from causal_core.tasks.analysis import plan_analysis
 from causal_core.tasks.choice import choose_engine, open_engine
 from causal_core.tasks.engine import Engine
+from causal_core.tasks.findings import count_lists, run_test_lists
 from causal_core.tasks.options import CacheOptions, EngineOptions
-from causal_core.tasks.progress import progress, say
+from causal_core.tasks.progress import say
+from causal_core.tasks.results import Truth, evaluate_graph, merge_edges, write_graph
+from causal_core.tasks.scans import gather_sums, profile_table
 from causal_core.tasks.table import Input, build_lag_table, known_layout, scan_layout
 
 if TYPE_CHECKING:
     from causal_core.graph import Graph
-
-Truth = list[tuple[str, str]]
 
 # Hashing an input larger than this would hold up the message about a mistake in it.
 _QUICK_BYTES = 1 << 28
@@ -81,7 +82,7 @@ def job_key(job: Job) -> str:
 
 def run_job(job: Job) -> Outcome:
     with _open_input(job) as table, job.cache.open(table.key) as store:
-        layout = Engine.run("read", known_layout, table, store)
+        layout = known_layout(table, store)
         n_series = len(layout.columns) if layout else 0
         options, reason = choose_engine(job.engine, table.snapshot.n_bytes, n_series)
         say(f"Engine: {options.engine} ({reason}).")
@@ -93,7 +94,7 @@ def run_job(job: Job) -> Outcome:
             except LostEntryError:
                 say("Part of the cache went missing; computing it again.")
                 graph, lists = _find_graph(job, table, layout, store, engine)
-            metrics = engine.run("evaluate", _evaluate, graph, truth)
+            metrics = evaluate_graph(graph, truth)
             run = {
                 "input": without_secrets(job.file),
                 "fingerprint": table.fingerprint,
@@ -102,23 +103,23 @@ def run_job(job: Job) -> Outcome:
                 "engine_reason": reason,
                 "test_lists": lists,
             }
-            files = engine.run("write results", _write, graph, job.out, run, truth)
+            files = write_graph(graph, job.out, run, truth)
     return Outcome(graph, run, metrics, job.out, files)
 
 
 def _find_graph(
     job: Job, table: Input, layout: Layout, store: Store, engine: Engine
 ) -> tuple["Graph", dict[str, int]]:
-    analysis = stages.plan_analysis(LagTable(store, layout), job.settings, engine)
-    unfinished = analysis.unfinished()
-    if unfinished or not store.has(analysis.profile_key):
+    analysis = plan_analysis(LagTable(store, layout), job.settings, engine)
+    unfinished, profiled = analysis.unfinished(), store.has(analysis.profile_key)
+    if unfinished or not profiled:
         build_lag_table(table, analysis.lags, engine)
-        stages.profile_table(analysis, engine)
+    if not profiled:
+        profile_table(analysis, engine)
     if unfinished:
-        stages.gather_sums(analysis, engine)
-    stages.run_test_lists(analysis, unfinished, engine, level_one=job.level_one)
-    graph = engine.run("merge edges", stages.merge_findings, analysis)
-    return graph, stages.count_lists(analysis, unfinished)
+        gather_sums(analysis, engine)
+    run_test_lists(analysis, unfinished, engine, level_one=job.level_one)
+    return merge_edges(analysis), count_lists(analysis, unfinished)
 
 
 @contextmanager
@@ -152,16 +153,3 @@ def _check_layout(job: Job, layout: Layout) -> Truth | None:
     from causal_core.data.truth import read_truth
 
     return read_truth(job.truth, layout.names, partial=job.table.columns is not None)
-
-
-def _evaluate(graph: "Graph", truth: Truth | None) -> dict[str, float | None] | None:
-    from causal_core.metrics import evaluate
-
-    return None if truth is None else evaluate(graph.tests, truth)
-
-
-def _write(graph: "Graph", out: str, run: dict[str, Any], truth: Truth | None) -> dict[str, str]:
-    from causal_core.data.results import write_results
-
-    with progress("Writing the results"), storage_errors("write the results", out):
-        return write_results(graph, out, run, truth)

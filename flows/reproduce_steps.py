@@ -17,6 +17,7 @@ from causal_core.tasks.choice import choose_engine, open_engine
 from causal_core.tasks.engine import Engine
 from causal_core.tasks.options import CacheOptions, EngineOptions
 from causal_core.tasks.paper_accuracy import measure_accuracy
+from causal_core.tasks.stage import stage
 
 
 @dataclass
@@ -61,8 +62,10 @@ def run_reproduction(
         stopwatch = paper_timing.Stopwatch(store, engine, afresh=plan.retime)
         for part in _timed_parts(plan, result):
             timings = stopwatch.measure(_jobs(plan, part, engine))
-            engine.run("plot", _add_timings, result, timings, part)
-        engine.run("write results", _write, result, out)
+            result.tables[EXPERIMENTS[part]] = timing_table(timings, part)
+            result.files |= {f"{part}.csv": csv_bytes(timings), f"{part}.png": _plot(timings, part)}
+        _write(result.files, out)
+    result.remarks.append(f"Written to {without_secrets(out)}: {', '.join(result.files)}")
     return result
 
 
@@ -91,15 +94,14 @@ def _jobs(plan: Plan, part: Part, engine: Engine) -> list[paper_timing.Timed]:
     return paper_timing.by_levels(sizes, engine.workers, plan.level_targets)
 
 
-def _add_timings(result: Reproduction, timings: pd.DataFrame, part: Part) -> None:
+@stage("plot")
+def _plot(timings: pd.DataFrame, part: Part) -> bytes:
     from causal_core.data.paper_plots import timing_plot
 
-    result.tables[EXPERIMENTS[part]] = timing_table(timings, part)
-    result.files[f"{part}.csv"] = csv_bytes(timings)
-    result.files[f"{part}.png"] = timing_plot(timings, part)
+    return timing_plot(timings, part)
 
 
-def _write(result: Reproduction, out: str) -> None:
+@stage("write results")
+def _write(files: dict[str, bytes], out: str) -> None:
     with storage_errors("write the results", out):
-        write_folder(out, result.files)
-    result.remarks.append(f"Written to {without_secrets(out)}: {', '.join(result.files)}")
+        write_folder(out, files)

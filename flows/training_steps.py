@@ -1,22 +1,21 @@
 """The steps that train a pair model. The Prefect flow and ``--direct`` both run exactly these."""
 
 from causal_core.data.out_folder import check_out
-from causal_core.data.pair_files import PairInput, read_pairs
-from causal_core.data.pair_training_report import Trained, training_files, write_training
+from causal_core.data.pair_files import PairInput
+from causal_core.data.pair_training_report import Trained, training_files
 from causal_core.data.real_pairs import check_installed
 from causal_core.data.storage import storage_errors
 from causal_core.data.store import content_key
-from causal_core.data.web import readable
 from causal_core.errors import InputError
 from causal_core.pairs.columns import complete_rows
 from causal_core.pairs.recipes import FEWEST_PAIRS, TrainingPlan
 from causal_core.pairs.scoring import unusable
-from causal_core.pairs.training import evaluate_model
 from causal_core.pairs.verdicts import FEWEST_ROWS
 from causal_core.redaction import without_secrets
+from causal_core.tables.options import TableOptions
 from causal_core.tasks import train_direction as stages
 from causal_core.tasks.choice import choose_engine
-from causal_core.tasks.direction import open_pair_engine, store_batches
+from causal_core.tasks.direction import open_pair_engine, read_pair_file, store_batches
 from causal_core.tasks.options import CacheOptions, EngineOptions
 from causal_core.tasks.progress import say
 
@@ -27,8 +26,7 @@ def check_training(out: str, plan: TrainingPlan, engine: EngineOptions) -> PairI
         check_installed()
     own = PairInput([], [], [])
     if plan.data is not None:
-        with readable(plan.data) as file, storage_errors("read the input", plan.data):
-            own = _checked(read_pairs(file), plan.recipe().pairs)
+        own = _checked(read_pair_file(plan.data, TableOptions(), ()), plan.recipe().pairs)
     if not out:
         raise InputError("The folder for the results needs a name.")
     with storage_errors("write the results", out):
@@ -77,13 +75,10 @@ def run_training(
         batches = store_batches(own, store)
         for stem, one in plan.models().items():
             pairs = stages.measure_pairs(one, batches, store, engine)
-            search = engine.run("search", stages.search, one, pairs, store)
-            model = engine.run("fit", stages.fit, one, pairs, search, store)
-            metrics = engine.run("evaluate", evaluate_model, model, pairs.test)
-            with storage_errors("write the results", out):
-                trained.append(
-                    engine.run("report", write_training, model, search, metrics, out, stem)
-                )
+            search = stages.search(one, pairs, store)
+            model = stages.fit(one, pairs, search, store)
+            metrics = stages.evaluate(model, pairs, store)
+            trained.append(stages.report(model, search, metrics, store, out, stem))
     return trained
 
 

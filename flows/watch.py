@@ -1,5 +1,6 @@
 """The flow for a schedule: follow a file or folder that grows."""
 
+import pandas as pd
 from prefect.artifacts import create_markdown_artifact
 from prefect.states import Completed, State
 
@@ -10,6 +11,7 @@ from causal_core.flows.pipeline import Job, job_key, run_job
 from causal_core.settings import Settings
 from causal_core.tables.options import TableOptions
 from causal_core.tasks.options import CacheOptions, EngineOptions
+from causal_core.tasks.stage import stage
 
 
 @flow("watch")
@@ -34,13 +36,13 @@ def watch(
         cache: Where finished stages are kept.
     """
     job = Job(file, out, settings, table, truth, engine, cache)
-    key = job_key(job)
-    if is_up_to_date(out, key):
+    key = _new_key(job)
+    if key is None:
         return Completed(name="Unchanged", message="The input is as it was at the last run.")
     outcome = run_job(job)
     edges = outcome.graph.edges
     now = Seen(key, tuple(zip(edges["cause"], edges["effect"], strict=True)), outcome.files)
-    changes = record_changes(out, now)
+    changes = _record(out, now)
 
     came = int((changes["change"] == "came").sum())
     message = f"Edges since the last run: {came} came, {len(changes) - came} went."
@@ -48,3 +50,15 @@ def watch(
     create_markdown_artifact(f"{message}\n\n{listed}", key="changes", description="Changes")
     publish_outcome(outcome)
     return Completed(message=message)
+
+
+@stage("look for changes")
+def _new_key(job: Job) -> str | None:
+    """The job's key, unless its folder is up to date."""
+    key = job_key(job)
+    return None if is_up_to_date(job.out, key) else key
+
+
+@stage("record changes")
+def _record(out: str, now: Seen) -> pd.DataFrame:
+    return record_changes(out, now)

@@ -2,9 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -15,7 +15,7 @@ from causal_core.data.errors import RunError
 from causal_core.data.store import Store
 from causal_core.errors import InputError
 from causal_core.tasks.cluster import ELASTIC_SLOTS, wait_seconds
-from causal_core.tasks.engine import Engine, Work, WorkerError, share_threads
+from causal_core.tasks.engine import Batches, Engine, WorkerError, batched
 from causal_core.tasks.progress import in_flow, progress
 from causal_core.tasks.worker_check import worker_check
 
@@ -101,18 +101,21 @@ class DaskEngine(Engine):
 
         return self.enter_context(task_runner(self.client))
 
-    def _dispatch(self, label: str, works: Mapping[str, Work]) -> list[Any]:
-        works = share_threads(works, cores=1)
+    def _dispatch(
+        self, title: str, stage: Callable[..., Any], batches: Batches, shared: tuple[Any, ...]
+    ) -> list[Any]:
+        run = batched(stage)
         try:
             if in_flow():
                 from causal_core.tasks.prefect_tasks import map_tasks
 
-                return map_tasks(self._runner, label, works)
-            futures = [self.client.submit(work, pure=False) for work in works.values()]
-            return self.client.gather(futures)
+                return map_tasks(self._runner, run, batches, shared)
+            # Dask would search plain arguments for futures and keys.
+            works = (partial(run, batch, *shared) for batch in batches.values())
+            return self.client.gather([self.client.submit(work, pure=False) for work in works])
         except KilledWorker as error:
             raise WorkerError(
-                f'Every Dask worker that took on "{label}" died; give the workers more memory.'
+                f'Every Dask worker that took on "{title}" died; give the workers more memory.'
             ) from error
 
 

@@ -1,18 +1,13 @@
-"""Running stages: here on threads, and through its subclasses on Dask and Spark.
-
-A stage is a plain function that takes paths and small values, and leaves what is large in the
-store. Inside a Prefect flow each call is a task run; outside one, Prefect is never imported.
-"""
+"""Mapping a stage over items: here on threads, and through its subclasses on Dask and Spark."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import wraps
 from math import ceil
-from operator import call
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, TypeVarTuple
 
 from causal_core.data.errors import RunError
 from causal_core.data.store import Store
@@ -21,11 +16,13 @@ from causal_core.threads import limit_threads, one_blas_thread, thread_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Work = Callable[[], Any]
+Shared = TypeVarTuple("Shared")
+# Each task's items, by the task's title.
+Batches = Mapping[str, list[Any]]
 
 _FEW_TASKS = 16
 _TASKS_PER_SLOT = 4
-_abandoned: ContextVar[threading.Event] = ContextVar("abandoned")
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
 
 class WorkerError(RunError):
@@ -52,49 +49,57 @@ class Engine(ExitStack):
         """How many tasks run at once. Asking starts the engine."""
         return self.workers
 
-    @staticmethod
-    def run(label: str, stage: Callable[..., Result], *args: Any) -> Result:
-        """Run one stage in this process."""
-        if not in_flow():
-            return stage(*args)
-        from causal_core.tasks.prefect_tasks import stage_task
-
-        return stage_task(label)(partial(stage, *args), label)
-
     def map(
         self,
-        label: str,
-        stage: Callable[[Item], Result],
+        stage: Callable[[Item, *Shared], Result],
         items: Iterable[Item],
+        *shared: *Shared,
+        title: str | None = None,
         describe: Callable[[Item], str] | None = None,
     ) -> list[Result]:
-        """Run a picklable stage on each item, on the workers. Many items share a task."""
-        items = list(items)
+        """Run ``stage(item, *shared)`` for each item, on the workers. Many items share a task.
+
+        A task is called by ``title``, or else by the stage's name, and then by what it holds.
+        """
+        items, title = list(items), title or stage.__name__
         if not items:
             return []
         size = ceil(len(items) / max(_FEW_TASKS, _TASKS_PER_SLOT * self.slots))
-        works: dict[str, Work] = {}
+        batches = {}
         for at in range(0, len(items), size):
-            title = describe(items[at]) if describe and size == 1 else f"batch {at // size + 1}"
-            works[f"{label}: {title}"] = partial(_run_batch, stage, items[at : at + size])
-        return [result for batch in self._dispatch(label, works) for result in batch]
+            holds = describe(items[at]) if describe and size == 1 else f"batch {at // size + 1}"
+            batches[f"{title}: {holds}"] = items[at : at + size]
+        return [each for batch in self._dispatch(title, stage, batches, shared) for each in batch]
 
     def fill(
-        self, label: str, store: Store, stage: Callable[[Item], Any], items: Mapping[str, Item]
+        self,
+        label: str,
+        store: Store,
+        stage: Callable[[Item, *Shared], Any],
+        items: Mapping[str, Item],
+        *shared: *Shared,
+        title: str | None = None,
     ) -> int:
-        """Store ``stage(item)`` under each key that is not there yet, and count those."""
+        """Store the stage's result under each key that is not there yet, and count those."""
+
+        @wraps(stage)
+        def keep(entry: tuple[str, Item], /, *shared: *Shared) -> None:
+            key, item = entry
+            if not store.has(key):
+                store.put(key, stage(item, *shared))
+
         missing = [(key, item) for key, item in items.items() if not store.has(key)]
         if missing:
             with progress(label, len(items), lambda: len(store.keys() & items.keys())):
-                self.map(label, partial(_store_result, store, stage), missing)
+                self.map(keep, missing, *shared, title=title)
         return len(missing)
 
-    def _dispatch(self, label: str, works: Mapping[str, Work]) -> list[Any]:
+    def _dispatch(
+        self, title: str, stage: Callable[..., Any], batches: Batches, shared: tuple[Any, ...]
+    ) -> list[Any]:
         abandoned = threading.Event()
-        works = {
-            title: partial(heeding, abandoned, work)
-            for title, work in share_threads(works, self.slots).items()
-        }
+        # The cores are divided among the tasks, so that their kernels do not crowd them.
+        run = batched(stage, max(self.slots // len(batches), 1), abandoned)
         # Either pool waits for its running tasks when it closes, so they are told to stop first.
         with ExitStack() as stack:
             if in_flow():
@@ -104,13 +109,26 @@ class Engine(ExitStack):
 
                 runner = stack.enter_context(ThreadPoolTaskRunner[Any](max_workers=self.slots))
                 stack.callback(abandoned.set)
-                return map_tasks(runner, label, works)
-            if len(works) == 1:
-                return [work() for work in works.values()]
+                return map_tasks(runner, run, batches, shared)
+            if len(batches) == 1:
+                return [run(batch, *shared) for batch in batches.values()]
             pool = ThreadPoolExecutor(self.slots)
             stack.callback(pool.shutdown, cancel_futures=True)
             stack.callback(abandoned.set)
-            return list(pool.map(call, works.values()))
+            return list(pool.map(lambda batch: run(batch, *shared), batches.values()))
+
+
+def batched(
+    stage: Callable[..., Result], threads: int = 1, abandoned: threading.Event | None = None
+) -> Callable[..., list[Result]]:
+    """The stage as a task runs it: on a list of items in place of one."""
+
+    @wraps(stage)
+    def run(items: list[Any], /, *shared: Any) -> list[Result]:
+        with heeding(abandoned), limit_threads(threads), one_blas_thread():
+            return [stage(item, *shared) for item in until_abandoned(items)]
+
+    return run
 
 
 def in_groups(items: list[Item], most: int) -> list[list[Item]]:
@@ -128,35 +146,15 @@ def until_abandoned(items: Iterable[Item]) -> Iterator[Item]:
 
 
 def is_abandoned() -> bool:
-    abandoned = _abandoned.get(None)
+    abandoned = _abandoned.get()
     return abandoned is not None and abandoned.is_set()
 
 
-def share_threads(works: Mapping[str, Work], cores: int) -> dict[str, Work]:
-    """Divide the cores among tasks that run at once, so that their kernels do not crowd them."""
-    threads = max(cores // len(works), 1)
-    return {title: partial(_on_threads, threads, work) for title, work in works.items()}
-
-
-def heeding(abandoned: threading.Event, work: Work) -> Any:
-    """Do the work, for which `is_abandoned` is true once the event is set."""
+@contextmanager
+def heeding(abandoned: threading.Event | None) -> Iterator[None]:
+    """In this block, `is_abandoned` is true once the event is set."""
     token = _abandoned.set(abandoned)
     try:
-        return work()
+        yield
     finally:
         _abandoned.reset(token)
-
-
-def _on_threads(count: int, work: Work) -> Any:
-    with limit_threads(count), one_blas_thread():
-        return work()
-
-
-def _run_batch(stage: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    return [stage(item) for item in until_abandoned(items)]
-
-
-def _store_result(store: Store, stage: Callable[[Item], Any], entry: tuple[str, Item]) -> None:
-    key, item = entry
-    if not store.has(key):
-        store.put(key, stage(item))

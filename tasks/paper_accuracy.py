@@ -14,6 +14,7 @@ from causal_core.metrics import evaluate
 from causal_core.published.stages import PAPER_LAG
 from causal_core.settings import MethodName, Settings
 from causal_core.tasks.engine import Engine
+from causal_core.tasks.stage import stage
 
 _PACKAGES = ("", ".boost", ".published", ".tables", ".data.synthetic")
 
@@ -50,13 +51,14 @@ def measure_accuracy(
         for method, seed in product(("var", learner, Settings.method), range(seeds))
     ]
     keyed = {content_key("trial", trial, method_code()): trial for trial in trials}
-    engine.fill("Accuracy trials", store, _run_trial, keyed)
+    engine.fill("Accuracy trials", store, run_trial, keyed)
     return pd.DataFrame(
         [asdict(trial) | asdict(store.need(key, Score)) for key, trial in keyed.items()]
     )
 
 
-def _run_trial(trial: Trial) -> Score:
+@stage("accuracy trial")
+def run_trial(trial: Trial) -> Score:
     system = make_system(trial.system, seed=trial.seed)
     graph = discover(system.frame(trial.rows), PAPER_LAG, method=trial.method)
     found = set(zip(graph.edges["cause"], graph.edges["effect"], strict=True))

@@ -5,17 +5,17 @@ parts and call the library's kernels, so only the names of results come back to 
 """
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from functools import cached_property, partial
+from functools import cached_property, partial, wraps
 from typing import TYPE_CHECKING, Any
 
 from causal_core.data.errors import RunError
 from causal_core.data.store import Store
 from causal_core.errors import InputError
-from causal_core.tasks.engine import Engine, Result, Work, heeding, share_threads
-from causal_core.tasks.progress import progress
+from causal_core.tasks.engine import Batches, Engine, Result, batched, heeding
+from causal_core.tasks.progress import in_flow, progress
 from causal_core.tasks.spark_jobs import collect, count_slots, is_local
 from causal_core.tasks.spark_session import spark_session
 from causal_core.tasks.worker_check import worker_check
@@ -45,15 +45,26 @@ class SparkEngine(Engine):
         return count_slots(self.session.sparkContext)
 
     @staticmethod
-    def run(label: str, stage: Callable[..., Result], *args: Any) -> Result:
+    def aside(work: Callable[..., Result], *args: Any) -> Result:
         """A signal that lands in a call to Java garbles the connection, so those run aside."""
-        return Engine.run(label, _aside, stage, *args)
+        threads, abandoned = thread_count(), threading.Event()
+
+        def heedful() -> Result:
+            with heeding(abandoned), limit_threads(threads):
+                return work(*args)
+
+        pool = ThreadPoolExecutor(1)
+        try:
+            return pool.submit(copy_context().run, heedful).result()
+        finally:
+            abandoned.set()  # This cancels the jobs that the thread waits for.
+            pool.shutdown(wait=False)
 
     def _start(self) -> "SparkSession":
         session = self.enter_context(spark_session(self.master, self.workers))
         if not is_local(session.sparkContext.master):
             with progress("Waiting for an executor"):
-                _aside(self._check_executors, session.sparkContext)
+                self.aside(self._check_executors, session.sparkContext)
         return session
 
     def _check_executors(self, context: "SparkContext") -> None:
@@ -64,34 +75,30 @@ class SparkEngine(Engine):
         for problem in filter(None, problems):
             raise RunError(f"A Spark executor {problem}.")
 
-    def _dispatch(self, label: str, works: Mapping[str, Work]) -> list[Any]:
-        batches = list(share_threads(works, cores=1).values())
-        job = self.session.sparkContext.parallelize(batches, len(batches)).map(_attempt)
-        results = self.run(f"{label} on Spark", collect, label, job)
-        for result in results:
-            if isinstance(result, Exception):
-                raise result
-        return results
+    def _dispatch(
+        self, title: str, stage: Callable[..., Any], batches: Batches, shared: tuple[Any, ...]
+    ) -> list[Any]:
+        context, run = self.session.sparkContext, batched(stage)
+
+        @wraps(stage)
+        def as_job(parts: list[Any], /, *shared: Any) -> list[Any]:
+            job = context.parallelize(parts, len(parts)).map(partial(_attempt, run, shared))
+            results = self.aside(collect, title, job)
+            for result in results:
+                if isinstance(result, Exception):
+                    raise result
+            return results
+
+        if not in_flow():
+            return as_job(list(batches.values()), *shared)
+        from causal_core.tasks.prefect_tasks import run_task
+
+        return run_task(as_job, f"{title} on Spark", list(batches.values()), *shared)
 
 
-def _aside(stage: Callable[..., Result], *args: Any) -> Result:
-    threads, abandoned = thread_count(), threading.Event()
-
-    def work() -> Result:
-        with limit_threads(threads):
-            return heeding(abandoned, partial(stage, *args))
-
-    pool = ThreadPoolExecutor(1)
-    try:
-        return pool.submit(copy_context().run, work).result()
-    finally:
-        abandoned.set()  # This cancels the jobs that the thread waits for.
-        pool.shutdown(wait=False)
-
-
-def _attempt(work: Work) -> Any:
+def _attempt(run: Callable[..., Any], shared: tuple[Any, ...], batch: list[Any]) -> Any:
     """Spark would turn an error into a Java trace, so ours travel back as values."""
     try:
-        return work()
+        return run(batch, *shared)
     except (InputError, RunError) as error:
         return error

@@ -1,11 +1,11 @@
 """The stages from a user's file to the lag table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
-from typing import TYPE_CHECKING
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
 
 from causal_core.data.fingerprint import Snapshot
 from causal_core.data.lag_table import LagTable
@@ -16,6 +16,7 @@ from causal_core.tables.options import TableOptions
 from causal_core.tables.rows import Layout, Span
 from causal_core.tasks.engine import Engine, in_groups, until_abandoned
 from causal_core.tasks.progress import progress
+from causal_core.tasks.stage import stage
 
 if TYPE_CHECKING:
     from causal_core.data.readers.source import Source
@@ -60,6 +61,7 @@ def _open(snapshot: Snapshot, options: TableOptions) -> "Source":
         return open_source(snapshot.url, options)
 
 
+@stage("read")
 def known_layout(table: Input, store: Store) -> Layout | None:
     """The layout, unless it takes a scan of a table that is too large to hold."""
     layout = store.get(_LAYOUT, Layout)
@@ -73,10 +75,16 @@ def scan_layout(table: Input, store: Store, engine: Engine) -> Layout:
     """Pass over a large table on the workers."""
     source = table.source
     with progress("Scanning the table"), _unchanged(table.snapshot):
-        layout = source.layout(partial(engine.map, "scan"))
+        layout = source.layout(lambda scan, pieces: engine.map(scan_piece, pieces, scan))
     table.scanned = True
     store.put(_LAYOUT, layout)
     return layout
+
+
+@stage("scan")
+def scan_piece(piece: int, scan: Callable[[int], Any]) -> Any:
+    """The reader chooses what each of its passes measures."""
+    return scan(piece)
 
 
 def build_lag_table(table: Input, lags: LagTable, engine: Engine) -> None:
@@ -85,7 +93,7 @@ def build_lag_table(table: Input, lags: LagTable, engine: Engine) -> None:
     stored = [chunks[key] for key in sorted(lags.store.keys() & chunks.keys())]
     if len(stored) > engine.workers:
         with progress("Checking the lag table"):
-            checks = engine.map("check lag table", lags.is_whole, stored)
+            checks = engine.map(check_part, stored, lags)
     else:
         checks = [lags.is_whole(chunk) for chunk in stored]
     whole = {chunk for chunk, intact in zip(stored, checks, strict=True) if intact}
@@ -96,12 +104,18 @@ def build_lag_table(table: Input, lags: LagTable, engine: Engine) -> None:
         # A table that was read whole is in this process's memory, so it is written from here.
         writer = engine if source.streams else Engine(engine.workers)
         with progress("Lag table", len(chunks), lambda: len(lags.store.keys() & chunks.keys())):
-            write = partial(_write_parts, table.snapshot, source, lags)
-            writer.map("lag table", write, in_groups(missing, _MOST_PARTS_A_GROUP))
+            groups = in_groups(missing, _MOST_PARTS_A_GROUP)
+            writer.map(write_parts, groups, table.snapshot, source, lags)
     table.close()
 
 
-def _write_parts(snapshot: Snapshot, source: "Source", lags: LagTable, chunks: list[Span]) -> None:
+@stage("check lag table")
+def check_part(chunk: Span, lags: LagTable) -> bool:
+    return lags.is_whole(chunk)
+
+
+@stage("lag table")
+def write_parts(chunks: list[Span], snapshot: Snapshot, source: "Source", lags: LagTable) -> None:
     source = copy(source)  # A source keeps the piece that it read last, which suits one thread.
     for chunk in until_abandoned(chunks):
         with _unchanged(snapshot) if source.streams else nullcontext():

@@ -1,21 +1,22 @@
-"""The cached stages that train a pair model: features, search, fit."""
+"""The stages that train a pair model: features, search, fit, evaluate, report."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import count
-from typing import TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from causal_core.data.pair_training_report import Trained, write_training
 from causal_core.data.real_pairs import RealPair, listed_pairs, read_real, with_subsets
+from causal_core.data.storage import storage_errors
 from causal_core.data.store import Store, code_digest
 from causal_core.data.synthetic.pairs import make_pairs
-from causal_core.pairs.model import PairModel, from_bytes
 from causal_core.pairs.recipes import FeatureSet, TrainingPlan
 from causal_core.pairs.stosoo import Search
 from causal_core.pairs.training import (
     FeatureTable,
+    evaluate_model,
     feature_table,
     fit_model,
     hold_out,
@@ -23,11 +24,10 @@ from causal_core.pairs.training import (
     search_settings,
     with_real,
 )
-from causal_core.tasks.direction import Batch, pair_key
+from causal_core.tasks.direction import Batch, pair_key, stored_model
 from causal_core.tasks.engine import Engine
 from causal_core.tasks.progress import progress, say
-
-Value = TypeVar("Value")
+from causal_core.tasks.stage import stage
 
 _DRAW = 500
 _REAL_BATCH = 100
@@ -55,18 +55,32 @@ class RealBatch:
 Source = Batch | Draw | RealBatch
 
 
-@dataclass(frozen=True)
-class Measured:
-    """The features of all the pairs, by their use, and a key that stands for them.
+class Tables(NamedTuple):
+    """The features of all the pairs, by their use.
 
     ``searching`` is ``fitting`` without the real pairs, whose subsets would leak between folds.
     """
 
-    key: str
     searching: FeatureTable
     fitting: FeatureTable
     calibration: FeatureTable
     test: FeatureTable
+
+
+@dataclass(frozen=True)
+class Measured:
+    """The keys of the features: the main pairs', then any real ones' to fit and to hold out."""
+
+    parts: list[list[str]]
+    seed: int
+
+    def read(self, store: Store) -> Tables:
+        table, *real = (joined([store.need(k, FeatureTable) for k in part]) for part in self.parts)
+        searching, calibration, test = hold_out(table, self.seed)
+        fitting = searching
+        if real:
+            fitting, calibration = with_real(searching, real[0]), with_real(calibration, real[1])
+        return Tables(searching, fitting, calibration, test)
 
 
 def measure_pairs(plan: TrainingPlan, own: list[Batch], store: Store, engine: Engine) -> Measured:
@@ -79,15 +93,9 @@ def measure_pairs(plan: TrainingPlan, own: list[Batch], store: Store, engine: En
         parts += [_real_batches(held_out, plan.seed) for held_out in (False, True)]
     keyed = [{pair_key("features", plan.features, one): one for one in part} for part in parts]
     work = {key: source for part in keyed for key, source in part.items()}
-    measure = partial(_measure, store, plan.features)
-    computed = engine.fill("Batches to measure", store, measure, work)
+    computed = engine.fill("Batches to measure", store, measure_batch, work, plan.features, store)
     say(f"Batches of features: {computed:,} computed, {len(work) - computed:,} cached.")
-    table, *real = (joined([store.need(key, FeatureTable) for key in part]) for part in keyed)
-    searching, calibration, test = hold_out(table, plan.seed)
-    fitting = searching
-    if real:
-        fitting, calibration = with_real(searching, real[0]), with_real(calibration, real[1])
-    return Measured(pair_key("table", list(work), plan.seed), searching, fitting, calibration, test)
+    return Measured([list(part) for part in keyed], plan.seed)
 
 
 def _real_batches(held_out: bool, seed: int) -> list[RealBatch]:
@@ -96,7 +104,8 @@ def _real_batches(held_out: bool, seed: int) -> list[RealBatch]:
     return [RealBatch(pairs[at : at + _REAL_BATCH], (seed, at), reader) for at in starts]
 
 
-def _measure(store: Store, features: FeatureSet, source: Source) -> FeatureTable:
+@stage("features")
+def measure_batch(source: Source, features: FeatureSet, store: Store) -> FeatureTable:
     if isinstance(source, Batch):
         return feature_table(source.read(store), features)
     if isinstance(source, Draw):
@@ -110,35 +119,44 @@ def _measure(store: Store, features: FeatureSet, source: Source) -> FeatureTable
     )
 
 
+@stage("search")
 def search(plan: TrainingPlan, pairs: Measured, store: Store) -> Search | None:
     recipe, steps = plan.recipe(), count(1)
     if not recipe.evaluations:
         return None
-
-    def run() -> Search:
-        with progress("Searching for settings", recipe.evaluations) as show:
-            return search_settings(pairs.searching, recipe, plan.seed, lambda: show(next(steps)))
-
     trial = replace(recipe, boosting=replace(recipe.boosting, trees=0))  # its own trees are fixed
-    return _cached(store, pair_key("search", pairs.key, trial), Search, run)
+    key = pair_key("search", pairs, trial)
+    if not store.has(key):
+        table = pairs.read(store).searching
+        with progress("Searching for settings", recipe.evaluations) as show:
+            store.put(key, search_settings(table, recipe, plan.seed, lambda: show(next(steps))))
+    return store.need(key, Search)
 
 
-def fit(plan: TrainingPlan, pairs: Measured, found: Search | None, store: Store) -> PairModel:
+@stage("fit")
+def fit(plan: TrainingPlan, pairs: Measured, found: Search | None, store: Store) -> str:
+    """The key of the model."""
     boosting = plan.recipe().boosting
     if found:
         boosting = replace(boosting, rate=found.best[0], subsample=found.best[1])
-
-    def run() -> bytes:
+    key = pair_key("model", pairs, boosting)
+    if not store.has(key):
+        _, fitting, calibration, _ = pairs.read(store)
         with progress("Fitting the classifiers"):
-            model = fit_model(pairs.fitting, pairs.calibration, plan.features, boosting, plan.seed)
-        return model.to_bytes()
-
-    key = pair_key("model", pairs.key, boosting)
-    return from_bytes(_cached(store, key, bytes, run), key)
+            model = fit_model(fitting, calibration, plan.features, boosting, plan.seed)
+        store.put(key, model.to_bytes())
+    return key
 
 
-def _cached(store: Store, key: str, kind: type[Value], compute: Callable[[], Value]) -> Value:
-    value = store.get(key, kind)
-    if value is None:
-        store.put(key, value := compute())
-    return value
+@stage("evaluate")
+def evaluate(model_key: str, pairs: Measured, store: Store) -> dict[str, Any]:
+    return evaluate_model(stored_model(model_key, store), pairs.read(store).test)
+
+
+@stage("report")
+def report(
+    model_key: str, found: Search | None, metrics: dict[str, Any], store: Store, out: str, stem: str
+) -> Trained:
+    model = stored_model(model_key, store)
+    with storage_errors("write the results", out):
+        return write_training(model, found, metrics, out, stem)

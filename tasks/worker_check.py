@@ -63,7 +63,7 @@ def _api_problem(settings: bytes) -> str:
     with SettingsContext(**pickle.loads(settings)) as context:
         api = context.settings.api.url
         try:
-            ask_api()
+            ask_api(timeout=10)
         except (httpx.HTTPError, OSError, ValueError) as error:
             if isinstance(error, httpx.HTTPStatusError) and error.response.status_code in REFUSED:
                 return (

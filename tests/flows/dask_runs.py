@@ -24,13 +24,14 @@ def reported_from(api, scheduler=None):
     from prefect import flow, get_run_logger
     from prefect.runtime import flow_run
 
-    def stage(_):
+    def stage(item, shared):
+        assert (type(item), shared) == (int, "shared")
         get_run_logger().warning("on a worker")
         return get_worker().scheduler.address
 
     def steps():
         with DaskEngine(1, scheduler=scheduler) as engine:
-            return flow_run.id, engine.map("where", stage, range(4))
+            return flow_run.id, engine.map(stage, range(4), "shared")
 
     run, schedulers = flow(steps, name="test", persist_result=False)()
     ours = {"flow_run_id": {"any_": [run]}}

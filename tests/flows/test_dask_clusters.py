@@ -49,7 +49,7 @@ def test_our_cluster_refuses_strangers_and_serves_no_pages():
         for node in (info, details):
             pages = httpx.get(f"http://127.0.0.1:{node['services']['dashboard']}/sitemap.json")
             assert set(pages.json()["paths"]) <= {"/sitemap.json"}
-        assert engine.map("negate", neg, [1]) == [-1]
+        assert engine.map(neg, [1]) == [-1]
 
 
 def test_a_cluster_under_tls_is_reached_with_the_users_settings(prefect_server):
@@ -59,7 +59,7 @@ def test_a_cluster_under_tls_is_reached_with_the_users_settings(prefect_server):
     with LocalCluster(n_workers=1, threads_per_worker=1, security=key, **IN_PROCESS) as cluster:
         address = cluster.scheduler_address
         with pytest.raises(InputError, match="TLS settings"), DaskEngine(scheduler=address) as bare:
-            bare.map("negate", neg, [1])
+            bare.map(neg, [1])
         with dask.config.set({f"distributed.comm.tls.{name}": tls[name] for name in tls}):
             assert reported_from(prefect_server, address) == {address}
 
@@ -70,8 +70,8 @@ def test_an_empty_cluster_is_named_and_an_adaptive_one_grows(monkeypatch):
         with monkeypatch.context() as patch, DaskEngine(scheduler=address) as engine:
             patch.setenv("GBCAUSAL_CLUSTER_WAIT", "0.5")
             with pytest.raises(RunError, match=f"No worker came to .* {address} in 0.5 s"):
-                engine.map("negate", neg, [1])
+                engine.map(neg, [1])
         cluster.adapt(minimum=0, maximum=1, interval="100ms")
         with DaskEngine(scheduler=address) as engine:
-            assert engine.map("negate", neg, [1, 2]) == [-1, -2]
+            assert engine.map(neg, [1, 2]) == [-1, -2]
             assert engine.slots == ELASTIC_SLOTS

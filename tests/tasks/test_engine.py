@@ -18,8 +18,8 @@ def in_a_flow(steps):
 
 def test_many_items_come_back_in_order():
     with Engine(2) as engine:
-        assert engine.map("negate", lambda item: -item, range(999)) == [-at for at in range(999)]
-        assert engine.map("negate", lambda item: -item, []) == []
+        assert engine.map(lambda item: -item, range(999)) == [-at for at in range(999)]
+        assert engine.map(lambda item: -item, []) == []
 
 
 def test_fill_computes_only_what_is_missing(tmp_path):
@@ -43,8 +43,8 @@ def test_tasks_divide_the_cores_and_many_items_share_one(prefect_server):
 
     def steps():
         with Engine(4) as engine:
-            threads = [engine.map("a", lambda _: thread_count(), range(n)) for n in (1, 2, 4)]
-            return threads, set(engine.map("b", lambda _: task_run.id, range(1600)))
+            threads = [engine.map(lambda _: thread_count(), range(n)) for n in (1, 2, 4)]
+            return threads, set(engine.map(lambda _: task_run.id, range(1600)))
 
     threads, task_runs = in_a_flow(steps)
     assert threads == [[4], [2, 2], [1, 1, 1, 1]]
@@ -60,9 +60,9 @@ def test_only_a_fault_that_may_pass_is_tried_again(prefect_server):
             raise error("once")
         return "passed"
 
-    assert in_a_flow(lambda: Engine().map("storage", fail_once, [StorageError])) == ["passed"]
+    assert in_a_flow(lambda: Engine().map(fail_once, [StorageError])) == ["passed"]
     with pytest.raises(ZeroDivisionError):
-        in_a_flow(lambda: Engine().map("bug", fail_once, [ZeroDivisionError]))
+        in_a_flow(lambda: Engine().map(fail_once, [ZeroDivisionError]))
     assert attempts == {StorageError: 2, ZeroDivisionError: 1}
 
 
@@ -80,5 +80,5 @@ def test_a_failed_run_does_not_wait_for_its_long_tasks(prefect_server, run):
             threading.Event().wait(0.1)
 
     with pytest.raises(ZeroDivisionError):
-        run(lambda: Engine(2).map("mixed", stage, [True, False]))
+        run(lambda: Engine(2).map(stage, [True, False]))
     assert 0 < len(steps_done) < 600

@@ -25,7 +25,7 @@ def negated(master=None):
 
     def run():
         with SparkEngine(1, master=master) as engine:
-            return engine.map("negate", neg, [1, 2])
+            return engine.map(neg, [1, 2])
 
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(run).result()
@@ -79,7 +79,7 @@ def session(context):
 
 class TestOurOwn:
     def test_it_runs_in_a_temporary_folder_of_any_name(self, first_run):
-        assert first_run.map("negate", neg, [1]) == [-1]
+        assert first_run.map(neg, [1]) == [-1]
         assert first_run.session.sql("show tables").collect() == []
         log4j = first_run.session._jvm.org.apache.logging.log4j
         source = log4j.LogManager.getContext(False).getConfiguration().getConfigurationSource()
@@ -96,7 +96,7 @@ class TestOurOwn:
         with SparkEngine(1) as second:
             assert second.session is first_run.session
             first_run.close()
-            assert second.map("negate", neg, [3]) == [-3]
+            assert second.map(neg, [3]) == [-3]
         assert java.poll() is not None
 
 
@@ -110,7 +110,7 @@ class TestTheUsers:
 
     def test_another_master_than_the_open_sessions_is_refused(self, session):
         with pytest.raises(InputError, match=r"already open on local\[2\].*local\[3\]"):
-            SparkEngine(master="local[3]").map("negate", neg, [1])
+            SparkEngine(master="local[3]").map(neg, [1])
 
     def test_an_interrupted_run_cancels_its_own_jobs_alone(self, session, tmp_path):
         def stay(name):
@@ -131,7 +131,7 @@ class TestTheUsers:
             try:
                 pool.submit(interrupt)
                 with pytest.raises(KeyboardInterrupt), SparkEngine() as engine:
-                    engine.map("stay", stay, ["ours"])
+                    engine.map(stay, ["ours"])
                 wait_for(lambda: len(context.statusTracker().getActiveJobsIds()) == 1)
             finally:
                 (tmp_path / "theirs").unlink()
