@@ -14,15 +14,16 @@ from prefect.cache_policies import NO_CACHE
 from prefect.context import TaskRunContext
 from prefect.states import State
 from prefect.task_runners import TaskRunner
-from prefect.utilities.annotations import opaque
+from prefect.utilities import annotations
 
 from causal_core.data.errors import RunError
 from causal_core.data.storage import StorageError
 
 Result = TypeVar("Result")
+_opaque: Any = annotations.opaque  # mypy fails on a subclass of this generic tuple.
 
 
-class _Opaque(opaque[Any]):
+class _Opaque(_opaque):
     """An argument that Prefect does not search for futures, as it would every field of it."""
 
     def __getnewargs__(self) -> tuple[Any]:
