@@ -13,6 +13,7 @@ from causal_core.tasks.mllib import MllibLearner
 from causal_core.tasks.options import EngineOptions
 from causal_core.tasks.spark_engine import SparkEngine
 from tests.causal_core.published.cases import chain, edge_set
+from tests.flows.runs import search, wait_for
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -74,3 +75,13 @@ def test_reproduce_times_levels_on_mllib(tmp_path, fits):
         timings = Stopwatch(Store(str(tmp_path)), engine, afresh=False).measure([job])
     assert timings[["method", "levels"]].to_numpy().tolist() == [["gbc-linear", 2]]
     assert len(fits) == 2 * 16  # The warm-up, and the job.
+
+
+def test_in_a_flow_the_lists_are_one_task_that_takes_its_options(prefect_server, tmp_path, fits):
+    from causal_core.flows.discover import discover
+
+    chain(2_000, slope=1.5)[["a", "b"]].to_parquet(file := tmp_path / "rows.parquet")
+    settings, spark = Settings(1, "gbc-linear", targets=("b",)), EngineOptions("spark")
+    discover(str(file), str(tmp_path / "out"), settings, engine=spark, level_one=True)
+    assert fits == [1, 0]
+    wait_for(lambda: search(prefect_server, "task_runs", task_runs={"name": {"like_": "on MLlib"}}))
