@@ -37,6 +37,7 @@ class Design:
         self.features, self.curves_fit = basis.sources.features(adjusted)
         self._starts = self.start_of(groups.feature, groups.delay)
         usable = rows.has_history(reach)
+        self._whole = usable[reach:].copy()
         usable[:lead] = False
         for start in adjusted.terms.shifts.starts(rows):
             usable[max(start - 1, 0) : start + AFTERMATH + 1] = False
@@ -110,10 +111,14 @@ class Design:
         """
         adjusted, limit = self.adjusted, self.basis.preparation.shocks.own[variable]
         shocks = np.abs(adjusted.innovations[variable]) > limit
-        dropped = adjusted.missing[variable, self.reach :] | self._after(shocks)
+        dropped = ~self.known(variable) | self._after(shocks)
         for group in needed:
             dropped |= self.filled(group)
-        return self.counts * ~dropped if dropped.any() else self.counts
+        return self.counts * ~dropped if self.counts[dropped].any() else self.counts
+
+    def known(self, variable: int) -> np.ndarray:
+        """The rows that have their history, and in which the variable has a value."""
+        return self._whole & ~self.adjusted.missing[variable, self.reach :]
 
     def filled(self, group: int) -> np.ndarray:
         """The rows in which a group's first column holds a filled value."""

@@ -12,8 +12,8 @@ MOST_FAR_LAGS = 40
 _HIGHEST_ORDER = 8
 _ROWS_A_LAG = 12
 _WORK = 3e9
-# What further lags must take off the noise of the average equation, past what chance would.
-_WORTHWHILE = 0.03
+# What a further lag must take off the noise of the average equation, past what chance would.
+_WORTHWHILE = 0.02
 
 
 def lags_to_search(adjusted: Adjusted) -> int:
@@ -32,8 +32,8 @@ def lags_to_search(adjusted: Adjusted) -> int:
 def choose_order(adjusted: Adjusted, farthest: int) -> int:
     """The lag up to which all are tested: `NEAR_LAGS`, or more if the series together call for it.
 
-    In a short table no one lag passes the bar of a far search, though several may matter. The
-    order of a linear autoregression is chosen by Akaike's criterion, and must pass a test.
+    In a short table a lag may matter without passing the bar of a far search. So the order is the
+    highest at which the last lag of a linear autoregression is significant (Ng and Perron 1995).
     """
     count = len(adjusted.values)
     at = np.flatnonzero(adjusted.rows.has_history(min(farthest, _HIGHEST_ORDER)))
@@ -46,10 +46,9 @@ def choose_order(adjusted: Adjusted, farthest: int) -> int:
     orders = np.arange(NEAR_LAGS, highest + 1)
     fits = (VectorAutoregression.fit(columns[: count * (order + 1)], count) for order in orders)
     noise = np.array([np.linalg.slogdet(fit.residual_products(fit.slopes))[1] for fit in fits])
-    gains, added = (len(at) - count * orders) * (noise[0] - noise), count**2 * (orders - NEAR_LAGS)
-    best = int((gains - 2 * added).argmax())
-    material = gains[best] - added[best] > _WORTHWHILE * count * len(at)
-    return int(orders[best]) if material and chdtrc(added[best], gains[best]) < 0.01 else NEAR_LAGS
+    gains, added = (len(at) - count * orders[1:]) * -np.diff(noise), count**2
+    needed = (chdtrc(added, gains) < 0.01) & (gains - added > _WORTHWHILE * count * len(at))
+    return int(orders[np.r_[True, needed]][-1])
 
 
 def far_lags(leads: np.ndarray, near: int) -> tuple[int, ...]:

@@ -131,7 +131,12 @@ def _bounded(values: np.ndarray) -> np.ndarray:
 
 
 def _confirm(
-    features: np.ndarray, effect: int, nominees: np.ndarray, bars: np.ndarray, at: np.ndarray, near: int
+    features: np.ndarray,
+    effect: int,
+    nominees: np.ndarray,
+    bars: np.ndarray,
+    at: np.ndarray,
+    near: int,
 ) -> np.ndarray:
     """Each far nominee's evidence in a forward selection that has the effect's near lags in first.
 

@@ -62,7 +62,7 @@ class Reweighting:
         columns = design.read(self.pilot.terms)
         if self.spread:
             sizes = np.abs(target - self.pilot.coefficients @ columns) / self.spread.unit
-            precision = self.spread.at(_signs(design, variable, sizes, seen)) ** -2
+            precision = self.spread.at(_signs(design, variable, sizes)) ** -2
         if self.settled is not None:
             fitted, root = self.settled @ columns, np.sqrt(precision)
             target = fitted + _pulls((target - fitted) * root, seen, self.softness) / root
@@ -77,8 +77,9 @@ def plan_reweighting(
     residual = target - pilot.coefficients @ columns
     unit = float(np.abs(residual[seen]).mean()) + 1e-300
     sizes = np.abs(residual) / unit
-    signs = _signs(design, pilot.variable, sizes, seen)
-    spread = _fit_spread(sizes[seen], signs[:, seen], unit)
+    # The rows after a shock are not fitted, but they show how long the noise stays loud.
+    signs, known = _signs(design, pilot.variable, sizes), design.known(pilot.variable)
+    spread = _fit_spread(sizes[known], signs[:, known], unit)
     plan, precision = Reweighting(pilot, spread), spread.at(signs) ** -2 if spread else 1.0
     if softness := _choose_softness((residual * np.sqrt(precision))[seen]):
         weights = seen * precision
@@ -110,9 +111,9 @@ def _running_means(
             levels[i] += seen[t] * rates[i] * (size - levels[i])
 
 
-def _signs(design: Design, variable: int, sizes: np.ndarray, seen: np.ndarray) -> np.ndarray:
+def _signs(design: Design, variable: int, sizes: np.ndarray) -> np.ndarray:
     """The residual's own recent sizes, those of all innovations, and the variable's level."""
-    own = recent_level(sizes, seen)
+    own = recent_level(sizes, design.known(variable))
     shared = recent_level(design.volatility, np.ones(len(design.volatility), bool))
     level = np.clip(design.adjusted.values[variable, design.reach - 1 : -1], -3, 3)
     return np.vstack([own, shared[:, design.reach :], level])

@@ -201,33 +201,33 @@ def _robust_statistics(
     model: Model, fit: Fit, groups: np.ndarray, grams: np.ndarray, scores: np.ndarray
 ) -> np.ndarray:
     """The submodels' statistics, with the variance from each row's own residual (White 1980)."""
-    candidates, whitener, rows = fit.products.candidates, fit.whitener(), model.rows
-    values = candidates.read(fit.columns)
-    residual = rows.target - fit.loads @ whitener @ values
-    squares = residual**2
+    candidates, rows = fit.products.candidates, model.rows
+    orthonormal = fit.whitener() @ candidates.read(fit.columns)
+    # A residual is smaller than the noise, and much smaller in a row that the fit leans on.
+    leverage = np.minimum(np.einsum("it,it->t", orthonormal, orthonormal) * rows.precision, 0.999)
+    shrunk = fit.products.n / rows.total * (1 - leverage) ** (1 + leverage)
+    stretch = np.sqrt(rows.precision / shrunk)
+    errors = (rows.target - fit.loads @ orthonormal) * stretch
+    squares = errors**2
     if fit is not model.fit and not (model.reweighting and model.reweighting.spread):
         # Residuals that keep all of a real effect count it as noise. Where the variance is steady
         # it is safe to go halfway to those of the full fit.
-        squares = (squares + (rows.target - model.fitted) ** 2) / 2
-    lost = rows.total / fit.freedom  # Residuals are smaller than the noise.
-    squares *= rows.counts * rows.precision**2 * lost
+        squares = (squares + ((rows.target - model.fitted) * stretch) ** 2) / 2
+    squares *= rows.counts * rows.precision
     variance, slopes_alone = 1e-3 * fit.rss / fit.freedom * grams, np.empty(len(groups))
     root = np.sqrt(rows.precision)
     for at in range(0, len(groups), _AT_ONCE):
         some = slice(at, at + _AT_ONCE)
         columns = (groups[some, None] * fit.width + np.arange(fit.width)).ravel()
-        slopes = fit.projected[:, columns].T @ whitener
         firsts = np.empty((len(groups[some]), len(squares)))
         for first in range(0, len(squares), CACHED_ROWS):
             part = slice(first, first + CACHED_ROWS)
             left = candidates.read(columns, part)
-            left -= slopes @ values[:, part]
+            left -= fit.projected[:, columns].T @ orthonormal[:, part]
             variance[some] += grams_of(left, fit.width, squares[part])
             firsts[:, part] = left[:: fit.width] * root[part]
         for i, column in enumerate(firsts, at):
-            slopes_alone[i] = (
-                robust_evidence(residual * root, column, rows.counts, scores[i, 0]) / lost
-            )
+            slopes_alone[i] = robust_evidence(errors, column, rows.counts, scores[i, 0])
     statistics = submodel_gains(variance, scores, 1e-3 * fit.tolerance * fit.rss / fit.freedom)[0]
     statistics[:, 0] = np.maximum(statistics[:, 0], slopes_alone)
     return statistics

@@ -2,7 +2,12 @@
 
 import numpy as np
 
-from causal_core.boost.preparation.autoregression import autoregress, carry_forward, lagged, stack_lags
+from causal_core.boost.preparation.autoregression import (
+    autoregress,
+    carry_forward,
+    lagged,
+    stack_lags,
+)
 from causal_core.boost.preparation.short_runs import MOST_POLYNOMIALS, MOST_WAVES
 from causal_core.boost.preparation.trends import own_rss, polynomials, tame, typical_length
 from causal_core.boost.preparation.within_runs import WithinRuns
