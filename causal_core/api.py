@@ -7,7 +7,7 @@ import numpy as np
 
 from causal_core.errors import InputError
 from causal_core.graph import Graph
-from causal_core.method import HeldTable, choose_method
+from causal_core.method import HeldTable, choose_method, gather_sums, settle
 from causal_core.settings import MethodName, PublishedOptions, Settings
 from causal_core.tables.options import TableOptions
 from causal_core.tables.prepare import prepare
@@ -26,6 +26,8 @@ def discover(
     targets: Iterable[Hashable] | None = None,
     forbidden: Iterable[tuple[Hashable, Hashable]] = (),
     same_time: bool = False,
+    detrend: bool = True,
+    log: Iterable[Hashable] = (),
     missing: Iterable[float | str] | float = (),
     resample: str | None = None,
     day_first: bool | None = None,
@@ -47,6 +49,8 @@ def discover(
         targets: The effects whose causes are sought; all, if left out.
         forbidden: (cause, effect) pairs known not to be links.
         same_time: Whether to look for links within one time step too.
+        detrend: Whether to take out trends, seasons and level shifts.
+        log: The series to analyse as logarithms, such as those that grow by percentages.
         missing: Numbers or words that stand for no value, such as -99.99.
         resample: A step such as "1h" over which rows are averaged.
         day_first: How to read dates like 01/02/2024.
@@ -65,6 +69,7 @@ def discover(
         targets=_names(targets),
         forbidden=_pairs(forbidden),
         same_time=same_time,
+        detrend=detrend,
         published=PublishedOptions(**published),
     )
     options = TableOptions(
@@ -75,6 +80,7 @@ def discover(
         resample=resample,
         day_first=day_first,
         decimal=decimal,
+        log=_names(log) or (),
     )
     return analyse(*prepare(frame, options), settings)
 
@@ -83,10 +89,8 @@ def analyse(layout: Layout, rows: Rows, settings: Settings) -> Graph:
     """Run a method's stages on a prepared table, in this process."""
     method = choose_method(layout, settings)
     table = HeldTable(layout, rows)
-    profile = method.profile(sample := table.read(method.sample_spans()), table)
-    if method.held_spans(profile) != method.sample_spans():
-        sample = table.read(method.held_spans(profile))
-    sums = table.scan("Statistics", method.gather, profile) if method.needs_sums(profile) else {}
+    profile, sample = settle(method, table)
+    sums = gather_sums(method, profile, table)
     return method.merge(profile, list(method.examine(profile, sample, sums, method.effects)))
 
 

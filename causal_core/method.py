@@ -142,6 +142,17 @@ def choose_method(layout: Layout, settings: Settings) -> Method[Any, Any]:
     return getattr(import_module(f"causal_core.{module}"), name)(layout, settings)
 
 
+def settle(method: Method[Profile, Any], table: Table) -> tuple[Profile, Rows]:
+    """The profile, and the rows that `Method.examine` holds."""
+    profile = method.profile(sample := table.read(method.sample_spans()), table)
+    held = method.held_spans(profile)
+    return profile, sample if held == method.sample_spans() else table.read(held)
+
+
+def gather_sums(method: Method[Profile, Any], profile: Profile, table: HeldTable) -> Sums:
+    return table.scan("Statistics", method.gather, profile) if method.needs_sums(profile) else {}
+
+
 def chunk_rows(n_series: int) -> int:
     """The rows in a chunk: a power of two, the same on every engine."""
     return 1 << int(np.clip(np.log2(_CHUNK_CELLS / n_series), 12, 19))

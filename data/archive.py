@@ -1,9 +1,9 @@
-"""A whole result in one file: a ZIP archive of a JSON header and a Parquet file for each table."""
+"""A whole result in one file: a ZIP archive of a JSON header, Parquet tables and the model."""
 
 import io
 import zipfile
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -11,15 +11,20 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
+from causal_core.data.packing import pack, unpack
 from causal_core.errors import InputError
 from causal_core.graph import Graph
 from causal_core.notes import Note
 from causal_core.settings import Settings
 from causal_core.tables.rows import TimeStep
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from causal_core.boost.model import FittedModel
+
+FORMAT_VERSION = 2
 
 _HEADER = "result.json"
+_MODEL = "model.msgpack"
 _TABLES = ("tests", "lag_profiles", "curves", "same_time", "stages")
 _FIELDS = ("names", "settings", "max_lag", "n_rows", "step", "notes")
 
@@ -38,6 +43,7 @@ class _Header(_Versioned):
     n_rows: int
     step: TimeStep | None
     notes: tuple[Note, ...]
+    has_model: bool = False
 
 
 def json_bytes(value: object) -> bytes:
@@ -52,12 +58,15 @@ def _plain_value(value: Any) -> Any:
 def pack_graph(graph: Graph) -> bytes:
     """The same graph always gives the same bytes."""
     tables = [name for name in _TABLES if getattr(graph, name) is not None]
-    header = _Header(FORMAT_VERSION, tables, *(getattr(graph, name) for name in _FIELDS))
+    fields = {name: getattr(graph, name) for name in _FIELDS}
+    header = _Header(FORMAT_VERSION, tables, **fields, has_model=graph.model is not None)
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), json_bytes(header))
         for name in tables:
             archive.writestr(zipfile.ZipInfo(f"{name}.parquet"), _pack_table(getattr(graph, name)))
+        if graph.model is not None:
+            archive.writestr(zipfile.ZipInfo(_MODEL), pack(graph.model), zipfile.ZIP_DEFLATED, 1)
     return content.getvalue()
 
 
@@ -72,7 +81,11 @@ def unpack_graph(content: bytes, source: str) -> Graph:
                 tables = {
                     name: _unpack_table(archive.read(f"{name}.parquet")) for name in header.tables
                 }
-                return Graph(**tables, **{name: getattr(header, name) for name in _FIELDS})
+                if version == 1:  # It names no partners, and holds no model.
+                    tables["tests"] = tables["tests"].assign(partner="").astype({"partner": "str"})
+                model = _unpack_model(archive.read(_MODEL)) if header.has_model else None
+                fields = {name: getattr(header, name) for name in _FIELDS}
+                return Graph(**tables, **fields, model=model)
     # Between them, zipfile, msgspec and Arrow answer damage with a dozen unrelated exceptions.
     except Exception as error:
         raise InputError(
@@ -82,6 +95,12 @@ def unpack_graph(content: bytes, source: str) -> Graph:
         f"{source} has format {version}, and this gbcausal reads up to {FORMAT_VERSION}; "
         "upgrade gbcausal to open it."
     )
+
+
+def _unpack_model(content: bytes) -> "FittedModel":
+    from causal_core.boost.model import FittedModel
+
+    return unpack(content, FittedModel)
 
 
 def _pack_table(frame: pd.DataFrame) -> bytes:

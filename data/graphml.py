@@ -24,6 +24,8 @@ def graphml_bytes(graph: Graph) -> bytes:
         name: _NOT_IN_XML.sub(lambda found: ascii(found[0])[1:-1], name) for name in graph.names
     }
     network = nx.relabel_nodes(to_networkx(graph), spelled)
+    for _, _, edge in network.edges(data=True):
+        edge["partner"] = spelled.get(edge["partner"], "")
     nx.set_node_attributes(network, {name: name for name in network}, "label")
     content = io.BytesIO()
     nx.write_graphml_xml(network, content, named_key_ids=True)

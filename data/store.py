@@ -5,7 +5,6 @@ absent and is computed again. Nothing is pickled. Entries are grouped in folders
 running job holds a lease on its folder, which keeps other jobs from trimming it.
 """
 
-import io
 import posixpath
 import re
 import time
@@ -19,13 +18,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
-import msgspec
-import numpy as np
 import xxhash
 
 from causal_core.data.errors import RunError
 from causal_core.data.files import join_url, list_folder, read_file, remove_file, write_atomically
 from causal_core.data.leases import lease
+from causal_core.data.packing import pack, unpack
 from causal_core.data.storage import (
     absolute_url,
     check_writable,
@@ -49,7 +47,7 @@ class LostEntryError(RunError):
 
 def content_key(stage: str, *parts: Any) -> str:
     """The name of what ``stage`` (small letters and hyphens) computes from ``parts``."""
-    packed = msgspec.msgpack.encode(parts, enc_hook=_pack, order="deterministic")
+    packed = pack(parts)
     return f"{stage}-{xxhash.xxh3_128_hexdigest(packed)}"
 
 
@@ -88,7 +86,7 @@ class Store:
         payload = self._payload(key)
         if payload is None:
             return None
-        return msgspec.msgpack.decode(payload, type=kind, ext_hook=_unpack, dec_hook=_keep)
+        return unpack(payload, kind)
 
     def need(self, key: str, kind: type[Value]) -> Value:
         """An entry that an earlier stage of this run left."""
@@ -105,7 +103,7 @@ class Store:
 
     def put(self, key: str, value: Any) -> None:
         """Store plain values, arrays, or dataclasses of them."""
-        payload = msgspec.msgpack.encode(value, enc_hook=_pack)
+        payload = pack(value)
         self.write(key, xxhash.xxh3_128_digest(payload) + payload)
 
     def write(self, key: str, content: bytes) -> None:
@@ -167,21 +165,3 @@ def _written_at(info: dict[str, Any]) -> float:
     found = next(filter(None, map(info.get, ("mtime", "LastModified", "last_modified"))), None)
     found = found or info.get("created") or time.time()
     return found.timestamp() if isinstance(found, datetime) else float(found)
-
-
-def _pack(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        return value.item()
-    if not isinstance(value, np.ndarray):
-        raise NotImplementedError(f"The cache cannot hold a {type(value).__name__}.")
-    buffer = io.BytesIO()
-    np.save(buffer, value, allow_pickle=False)
-    return msgspec.msgpack.Ext(1, buffer.getvalue())
-
-
-def _unpack(_code: int, content: memoryview) -> np.ndarray:
-    return np.load(io.BytesIO(content), allow_pickle=False)
-
-
-def _keep(_kind: type, value: Any) -> Any:
-    return value

@@ -8,7 +8,7 @@ from causal_core.boost.inference.finding import Finding
 from causal_core.boost.inference.same_time import find_same_time, standardise
 from causal_core.boost.inference.verdicts import WEAK_REASONS, Evidence, judge, rank
 from causal_core.boost.model import fitted_model
-from causal_core.boost.notes import data_notes, fast_effect_notes, power_notes, twin_notes
+from causal_core.boost.notes import LEFT_IN, data_notes, fast_effect_notes, power_notes, twin_notes
 from causal_core.boost.profile import Profile
 from causal_core.correction import false_discovery_rates
 from causal_core.graph import Graph
@@ -51,6 +51,7 @@ def merge_findings(
         notes=(
             *layout.notes,
             *data_notes(layout, profile, examined),
+            *([] if settings.detrend else [LEFT_IN]),
             *power_notes(n_rows, int(n_tests), settings.alpha, int(n_edges), uneven),
             *twin_notes(layout.names, _twins(effects, findings, columns["verdict"])),
             *_fast_effects(layout, settings, profile, examined, n_rows),

@@ -14,6 +14,11 @@ from causal_core.boost.profile import Profile
 from causal_core.notes import Note, list_names
 from causal_core.tables.rows import Layout
 
+LEFT_IN = Note(
+    "trends",
+    "Trends, seasons and level shifts were left in, as asked: series that share one may seem linked.",
+    level="warning",
+)
 _HARD_TO_FIND = 0.1
 
 
@@ -65,14 +70,14 @@ def data_notes(layout: Layout, profile: Profile, findings: dict[int, Finding]) -
         text = f"Changes were tested as well as levels for {list_names(walks)}, which wander"
         yield Note("random walks", f"{text}{'s' * (len(walks) == 1)} like a random walk.", walks)
     if meters := tuple(names[i] for i in variables.series[variables.meter]):
-        text = f"Running totals were analysed by their increase in each step, without their resets"
+        text = "Running totals were analysed by their increase in each step, without their resets"
         yield Note("meters", f"{text}: {list_names(meters)}.", meters)
     if stuck := tuple(names[i] for i in profile.stuck):
         text = (
             f"Long stretches of one repeated value were taken as missing, in {list_names(stuck)}."
         )
         yield Note("stuck", text, stuck, "warning")
-    shifts = {(*at, series) for series, found in findings.items() for at in found.shifts.tolist()}
+    shifts = {(run, tick, at) for at, found in findings.items() for run, tick in found.shifts.tolist()}
     yield from deterministic_notes(layout, basis.preparation, shifts)
 
 

@@ -10,6 +10,7 @@ from causal_core.notes import Note, list_names
 from causal_core.tables.arrangement import Arrangement
 from causal_core.tables.cadence import SECONDS_IN, show_time
 from causal_core.tables.labels import sorted_levels
+from causal_core.tables.logarithms import log_layout
 from causal_core.tables.pieces import Changes, Scan
 from causal_core.tables.plan import MOST_LEVELS, Plan, too_many_levels
 from causal_core.tables.rows import MANY_RUNS, Column, Layout, TimeAxis
@@ -54,9 +55,10 @@ def make_layout(plan: Plan, scans: Sequence[Scan], placed: Arrangement) -> Layou
     )
     axis = _time_axis(placed) if plan.roles.time else None
     n_runs = int(placed.run[-1]) + 1
-    return Layout(
+    layout = Layout(
         columns, placed.n_rows, n_runs, placed.cadence.step, notes, axis, _run_starts(placed)
     )
+    return log_layout(layout, plan)
 
 
 def _time_axis(placed: Arrangement) -> TimeAxis:

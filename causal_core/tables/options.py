@@ -17,7 +17,7 @@ class TableOptions:
     ``missing`` the numbers or words that stand for no value ("none": guess no such number), and
     ``resample`` a step such as "1h" over which rows are averaged. ``day_first`` settles dates like
     01/02/2024, and ``decimal`` numbers like 1,234. ``sheet`` names a workbook's sheet, and
-    ``encoding`` a text file's encoding.
+    ``encoding`` a text file's encoding. The series in ``log`` are analysed as logarithms.
     """
 
     time: str | None = None
@@ -29,6 +29,7 @@ class TableOptions:
     decimal: Literal[".", ","] | None = None
     sheet: str | None = None
     encoding: str | None = None
+    log: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for field in ("time", "series", "resample", "sheet"):

@@ -18,6 +18,7 @@ from causal_core.tables.cells import is_nested, is_unusual
 from causal_core.tables.containers import as_frame
 from causal_core.tables.frames import plain_frame
 from causal_core.tables.layouts import make_layout, revise
+from causal_core.tables.logarithms import log_rows
 from causal_core.tables.long_format import widen
 from causal_core.tables.names import find_name
 from causal_core.tables.numbers import Spellings, find_spellings, with_numbers
@@ -100,7 +101,7 @@ def prepare(data: Any, options: TableOptions, notes: tuple[Note, ...] = ()) -> t
         piece = _resampled(piece, plan, Interval.parse(options.resample, time))
         scan = piece.scan(time_name)
     placed = arrange(plan, [scan], lambda cadence, _: [measure_piece(piece, cadence, time_name)])
-    return make_layout(plan, [scan], placed), placed.place(piece, 0)
+    return make_layout(plan, [scan], placed), log_rows(placed.place(piece, 0), plan)
 
 
 def _resampled(piece: Piece, plan: Plan, interval: Interval) -> Piece:

@@ -12,6 +12,7 @@ from causal_core.tables.arrangement import Arrangement, Extents, arrange, measur
 from causal_core.tables.cadence import Cadence
 from causal_core.tables.frames import BadCell, plain_frame
 from causal_core.tables.layouts import make_layout, revise
+from causal_core.tables.logarithms import log_rows
 from causal_core.tables.numbers import Spellings, with_numbers
 from causal_core.tables.pieces import Piece, Scan, read_piece
 from causal_core.tables.plan import Plan
@@ -53,7 +54,7 @@ class Stream:
         piece = self.piece(number)
         if len(piece) != placed.count[placed.piece == number].sum():
             raise changed(self.table.parts[number].url)
-        return placed.place(piece, number)
+        return log_rows(placed.place(piece, number), self.plan)
 
 
 def lay_out(stream: Stream, map_fn: MapFn) -> tuple[Stream, Arrangement, Layout]:

@@ -50,7 +50,7 @@ def edge_rows(graph: Graph, most: int) -> list[tuple[str, ...]]:
             wording.delay(edge),
             wording.percent(edge.strength),
             edge.sign,
-            edge.shape,
+            edge.shape + f" with {wording.shorten(edge.partner, _NAME_WIDTH)}" * bool(edge.partner),
             wording.probability(edge.q_value),
         )
         for edge in graph.edges.head(most).itertuples()

@@ -27,6 +27,9 @@ def _read_options(
         Names, Option(metavar="CAUSE,EFFECT", help="A link known not to exist; may be repeated.")
     ] = None,
     same_time: Annotated[bool, Option("--same-time", help="Find links within a step too.")] = False,
+    detrend: Annotated[
+        bool, Option("--detrend/--no-detrend", help="Take out trends, seasons and level shifts.")
+    ] = True,
     truth: Annotated[
         str | None, Option(metavar="FILE", help="Score against this CSV of cause,effect.")
     ] = None,
@@ -37,6 +40,7 @@ def _read_options(
         str | None, table_option(metavar="NAME", help="The column of a panel's runs, or none.")
     ] = None,
     columns: options.Columns = None,
+    log: Annotated[Names, table_option(metavar="A,B", help="Analyse these as logarithms.")] = None,
     missing: options.Missing = None,
     resample: Annotated[
         str | None, table_option(metavar="STEP", help="Average rows over a step such as 1h.")
@@ -77,6 +81,7 @@ def _read_options(
         targets=options.names(targets),
         forbidden=tuple(map(_link, forbid or ())),
         same_time=same_time,
+        detrend=detrend,
         published=PublishedOptions(
             rate, depth, leaf_size, bins, threshold, stage_error, early_stop, orders, seed
         ),
@@ -96,6 +101,7 @@ def _read_options(
         decimal=decimal,
         sheet=sheet,
         encoding=encoding,
+        log=options.names(log) or (),
     )
     return Job(file, out, settings, table, truth, where, kept, level_one), direct
 

@@ -44,6 +44,7 @@ def graph_of(names, links, **fields):
             "score": strength[cause, effect] + noise / 1e4,
             "verdict": text(["none", "edge"], edge),
             "reason": "",
+            "partner": "",
         }
     )[list(TEST_COLUMNS)]
     defaults = {"settings": Settings(max_lag=3), "step": TimeStep(5, "minute")}

@@ -40,7 +40,8 @@ def scan_leads(plan: LeadSearch, rows: Rows, chunk: Span) -> Sums:
     """`find_leads` in each stretch of a chunk, so that a link in one part of the table shows."""
 
     def search(tiles: list[tuple[Rows, int]]) -> np.ndarray:
-        parts, missing = [], []
+        parts: list[Rows] = []
+        missing = []
         for tile, lead in tiles:
             adjusted, kept = plan.preparation.adjust_tile(tile), slice(lead * bool(parts), None)
             parts.append(Rows(adjusted.values[:, kept], tile.tick[kept], tile.run[kept]))

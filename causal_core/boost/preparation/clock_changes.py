@@ -47,8 +47,8 @@ def _cheapest_path(costs: np.ndarray, switch: float) -> np.ndarray:
         for state in range(count):
             came_from[t, state] = state if totals[state] <= limit else best
             totals[state] = min(totals[state], limit) + costs[state, t]
-    path, state = np.empty(n, np.int64), totals.argmin()
+    path, state = np.empty(n, np.int64), int(totals.argmin())
     for t in range(n - 1, -1, -1):
         path[t] = state
-        state = came_from[t, state]
+        state = int(came_from[t, state])
     return path

@@ -70,7 +70,7 @@ def keep_needed(
         # A shift and a trend stand in for each other, so the trends are judged after the shifts.
         moves = _shift_evidence(fit.long, terms, noise_spectrum(left, rows, [0])[0])
         shifts = replace(terms.shifts, moves=moves > chdtri(1, _CHANCE))
-        terms = replace(terms, shifts=shifts.take(shifts.moves.any(axis=1)))
+        terms = replace(terms, shifts=shifts.take(shifts.moves.sum(axis=1) > 0))
         left, fit = remove_deterministic(values, rows, bounds, terms)
     phases = np.arange(1, terms.period // 2 + 1) / max(terms.period, 1)
     noise = noise_spectrum(left, rows, [0, *terms.frequencies, *phases])

@@ -20,7 +20,7 @@ def meter_range(readings: np.ndarray, follows: np.ndarray) -> tuple[float, float
     moves = increments(readings, follows)
     moves = moves[~np.isnan(moves)]
     rises = np.sort(moves[moves > 0])
-    if len(rises) < max(_FEWEST_MOVES, 4 * np.count_nonzero(moves < 0)):
+    if len(rises) < max(_FEWEST_MOVES, 4 * int((moves < 0).sum())):
         return None
     low, high = -2 * rises[len(rises) // 2], WILD_MOVE**2 * rises[len(rises) * 9 // 10]
     usual = moves[(moves >= low) & (moves <= high)]

@@ -125,7 +125,7 @@ def _number(series: int, values: np.ndarray, low: float, high: float) -> _Plan:
     # Mostly one value, as with rain or rare counts: its events are data, not outliers.
     half = len(ordered) // 2
     discrete = distinct <= 5 or bool((ordered[: len(ordered) - half] == ordered[half:]).any())
-    return _Plan(series, centre, scale, low, high, discrete, stuck=stuck)
+    return _Plan(series, centre, scale, low, high, bool(discrete), stuck=stuck)
 
 
 def _reach(ordered: np.ndarray) -> tuple[float, float]:
