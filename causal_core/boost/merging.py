@@ -92,6 +92,7 @@ def _test_columns(
         q_value,
         n_rows,
         profile.within_step,
+        stacked("carried"),
         stacked("free"),
         sign,
     )

@@ -77,7 +77,9 @@ def data_notes(layout: Layout, profile: Profile, findings: dict[int, Finding]) -
             f"Long stretches of one repeated value were taken as missing, in {list_names(stuck)}."
         )
         yield Note("stuck", text, stuck, "warning")
-    shifts = {(run, tick, at) for at, found in findings.items() for run, tick in found.shifts.tolist()}
+    shifts = {
+        (run, tick, at) for at, found in findings.items() for run, tick in found.shifts.tolist()
+    }
     yield from deterministic_notes(layout, basis.preparation, shifts)
 
 

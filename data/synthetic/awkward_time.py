@@ -45,7 +45,7 @@ def daylight_saving(rng: Rng, rows: int) -> Case:
     start = pd.Timestamp("2022-01-01", tz="Europe/Berlin") + pd.Timedelta(days=rng.integers(365))
     times = pd.date_range(start, periods=rows, freq="h")
     opens = rng.integers(7, 10, N_SERIES)
-    hour, weekday = times.hour.to_numpy()[:, None], times.weekday.to_numpy()[:, None]
+    hour, weekday = times.hour.to_numpy()[:, None], times.day_of_week.to_numpy()[:, None]
     at_work = (hour >= opens) & (hour < opens + 9) & (weekday < 5)
     return Case(plain(rng, rows) + at_work * sizes(rng, 3, 8), times=times)
 

@@ -62,14 +62,16 @@ def find_leads(adjusted: Rows, missing: np.ndarray, plan: LeadSearch) -> np.ndar
     features = np.vstack([levels, _bounded(np.abs(levels)), _bounded(changes)])
     errors = autoregress(values, adjusted, min(NEAR_LAGS, plan.farthest))[1]
     errors = _bounded(np.nan_to_num(errors)) * used
-    once = np.ones(len(adjusted))
     searches = max(plan.n_rows / len(adjusted), 1)
     bar = chdtri(1, 0.005 / (count * len(features) * plan.farthest * searches))
 
     def examine(nominated: tuple[int, tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         effect, (places, classical) = nominated
-        pairs = ((errors[effect, lag:], features[at, :-lag]) for at, lag in places)
-        robust = np.array([robust_evidence(e, x, once, e @ x) for e, x in pairs])
+        own, counts = errors[effect, plan.farthest :], used[effect, plan.farthest :].astype(float)
+        columns = (features[at, plan.farthest - lag : -lag] for at, lag in places)
+        robust = np.array(
+            [robust_evidence(own, column, counts, own @ column) for column in columns]
+        )
         order = np.argsort(-robust, kind="stable")[: np.count_nonzero(robust > 0.6 * bar)]
         places, robust, confirmed = places[order], robust[order], np.zeros(len(order))
         if (places[:, 1] > plan.near).any():

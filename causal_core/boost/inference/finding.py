@@ -20,6 +20,7 @@ class Finding:
     Attributes:
         classical: The p-value if the variance were steady.
         alone: The strength of its best straight line if no other series is allowed for.
+        carried: Its strength within the fitted equation, where no other series may stand in.
         free: The share of its main lag that the effect's own past does not foretell.
         stand_in: The series that can take its place in the model, or -1.
         partner: The series with which it acts, if its shape is joint; else -1.
@@ -36,6 +37,7 @@ class Finding:
     classical: np.ndarray
     strength: np.ndarray
     alone: np.ndarray
+    carried: np.ndarray
     free: np.ndarray
     stand_in: np.ndarray
     partner: np.ndarray
@@ -66,6 +68,7 @@ def blank_finding(n_series: int, n_lags: int, width: int, reason: str = "") -> F
         classical=np.ones(n_series, np.float32),
         strength=np.zeros(n_series),
         alone=np.zeros(n_series),
+        carried=np.zeros(n_series, np.float32),
         free=np.ones(n_series, np.float32),
         stand_in=np.full(n_series, -1, np.int32),
         partner=np.full(n_series, -1, np.int32),
@@ -87,9 +90,10 @@ def describe(model: Model, n_series: int) -> Finding:
     tests = weigh_causes(model, n_series)
     best, tested = _BestSubmodels(model, tests), np.unique(tests.cause)
     found.p_value[tested], found.classical[:] = tests.p_value[tested], tests.classical
-    found.stand_in[:] = tests.stand_in
+    found.stand_in[:] = tests.removals.stand_in
+    found.carried[:] = tests.removals.carried / model.own.rss
     np.maximum.at(found.alone, candidates.series[1 : len(candidates.kept)], model.own.shares[1:])
-    gain = np.maximum(best.gain[best.of_each_cause(tests.cause >= 0)], tests.loss[tested])
+    gain = np.maximum(best.gain[best.of_each_cause(tests.cause >= 0)], tests.removals.loss[tested])
     found.strength[tested] = np.clip((gain - model.own.slack) / model.own.rss, 0, 1)
 
     lag = design.groups.lag[tests.origin]
@@ -130,7 +134,7 @@ def _mark_products(model: Model, tests: Submodels, best: "_BestSubmodels", found
     for at in joint[np.argsort(best.gain[joint], kind="stable")].tolist():
         group, cause = tests.group[at], tests.cause[at]
         gain = min(losses.get(group, (np.inf,))[0], best.gain[at])
-        if group not in losses and tests.loss[cause] > 0:
+        if group not in losses and tests.removals.loss[cause] > 0:
             continue
         if gain > 0.25 * found.strength[cause] * model.own.rss:
             partner = candidates.series[group] + candidates.partner[group] - cause

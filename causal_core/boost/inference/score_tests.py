@@ -7,17 +7,15 @@ from scipy.special import chdtrc
 
 from causal_core.boost.basis.kernels import CACHED_ROWS, robust_evidence
 from causal_core.boost.basis.sources import CHANGE
-from causal_core.boost.fit.boosting import boost
 from causal_core.boost.fit.candidates import Candidates, grams_of
 from causal_core.boost.fit.least_squares import Fit, submodel_gains
 from causal_core.boost.fit.search import Model
+from causal_core.boost.inference.removals import Removals, remove_each
 
 _JOINT_WEIGHT = 0.2
 _LONG_MEMORY = 0.7
-_CLEAR = 50.0
 _BIAS_SHARE = 0.3  # of the worst case; set by simulation, on runs of 15 rows
 _AT_ONCE = 8
-_ALIKE = 0.9
 _WORTH_CHECKING = 0.15
 
 
@@ -33,8 +31,6 @@ class Submodels:
         gains: What each submodel takes off the residual sum of squares.
         grams: The group's cross-products, and ``scores`` its products with the residual.
         p_value: By series; and ``classical`` the same if the variance were steady.
-        loss: By series, how much the residual sum of squares grows without it.
-        stand_in: By series, the one that took its place in the fit without it, or -1.
     """
 
     cause: np.ndarray
@@ -47,8 +43,7 @@ class Submodels:
     scores: np.ndarray
     p_value: np.ndarray
     classical: np.ndarray
-    loss: np.ndarray
-    stand_in: np.ndarray
+    removals: Removals
 
 
 def weigh_causes(model: Model, n_series: int) -> Submodels:
@@ -60,7 +55,9 @@ def weigh_causes(model: Model, n_series: int) -> Submodels:
     full, candidates = model.fit, model.fit.products.candidates
     effect = candidates.design.basis.variables.series[model.variable]
     cause, group, origin = _groups_by_cause(candidates, effect)
-    fits, loss, stand_in = _fits_without(model, cause, n_series)
+    removals = remove_each(full, effect, n_series)
+    fits = [(fit, cause == series) for series, fit in removals.fits.items()]
+    fits.append((full, ~np.isin(cause, list(removals.fits))))
     shape = len(group), full.width
     grams, scores, statistics = np.empty((*shape, full.width)), np.empty(shape), np.empty(shape)
     for fit, own in fits:
@@ -83,38 +80,8 @@ def weigh_causes(model: Model, n_series: int) -> Submodels:
             robust = _robust_statistics(model, fit, group[at], grams[at], scores[at])
             statistics[at] = np.minimum(statistics[at], robust)
     return Submodels(
-        cause,
-        group,
-        origin,
-        weights,
-        ranks,
-        gains,
-        grams,
-        scores,
-        p_values(),
-        classical,
-        loss,
-        stand_in,
+        cause, group, origin, weights, ranks, gains, grams, scores, p_values(), classical, removals
     )
-
-
-def _fits_without(
-    model: Model, cause: np.ndarray, n_series: int
-) -> tuple[list[tuple[Fit, np.ndarray]], np.ndarray, np.ndarray]:
-    """Each fit with the entries of `Submodels` that it judges; then ``loss`` and ``stand_in``."""
-    full, candidates = model.fit, model.fit.products.candidates
-    chosen = list(full.terms)
-    in_fit = np.intersect1d(cause, [candidates.series[chosen], candidates.partner[chosen]])
-    fits, loss, stand_in = (
-        [(full, ~np.isin(cause, in_fit))],
-        np.zeros(n_series),
-        np.full(n_series, -1),
-    )
-    for series in in_fit.tolist():
-        fit, stand_in[series] = _without(model, series)
-        loss[series] = fit.rss - full.rss
-        fits.append((fit, cause == series))
-    return fits, loss, stand_in
 
 
 def combine(
@@ -136,24 +103,6 @@ def _groups_by_cause(candidates: Candidates, effect: int) -> tuple[np.ndarray, .
     wanted = (cause >= 0) & (cause != effect)
     wanted[len(candidates) :] &= candidates.series[joints] != candidates.partner[joints]
     return cause[wanted], group[wanted], origin[wanted]
-
-
-def _without(model: Model, cause: int) -> tuple[Fit, int]:
-    """The fit less the cause's groups, boosted again so that other series can stand in.
-
-    With it comes the near twin that took the place of a cause that was clearly needed, or -1.
-    """
-    full, candidates = model.fit, model.fit.products.candidates
-    others = ~candidates.holding(cause)
-    fit = Fit(full.products, {group: size for group, size in full.terms.items() if others[group]})
-    missed, count = full.freedom * np.log(fit.rss / full.rss) > _CLEAR, len(fit.terms)
-    added = list(boost(fit, others).terms)[count:]
-    if not (missed and added):
-        return fit, -1
-    sizes = full.products.grams[:, 0, 0]
-    cross = full.products.cross(np.array([added[0] * full.width]))[0, :: full.width]
-    alike = (cross**2 > _ALIKE * sizes * sizes[added[0]]) & ~others
-    return fit, int(candidates.series[added[0]]) if alike.any() else -1
 
 
 def _prior_weights(candidates: Candidates, group: np.ndarray) -> np.ndarray:

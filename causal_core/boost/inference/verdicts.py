@@ -36,6 +36,7 @@ class Evidence:
     q_value: np.ndarray
     n_rows: int
     within_step: WithinStep | None
+    carried: np.ndarray
     free: np.ndarray
     sign: np.ndarray
 
@@ -48,7 +49,8 @@ def judge(evidence: Evidence, alpha: float) -> np.ndarray:
     decisive = held[(q_value <= alpha / 50) & (held > 0)]
     typical = np.median(decisive) if len(decisive) else 0.0
     faults = (
-        strength < np.clip(_MINOR**2 * 3 * held.max(), _NEGLIGIBLE, 10 * _NEGLIGIBLE),
+        (strength < np.clip(_MINOR**2 * 3 * held.max(), _NEGLIGIBLE, 10 * _NEGLIGIBLE))
+        & (evidence.carried < 0.5),
         strength < _MINOR * held.max(axis=1, keepdims=True),
         (q_value > alpha / 50) & (strength < 2 * _MINOR * typical),
         strength < _background(evidence),

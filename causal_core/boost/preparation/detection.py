@@ -104,7 +104,10 @@ def _find_seasons(
 
     def spectral() -> tuple[float, ...]:
         found = [frequency for part in parts for frequency in find_frequencies(*part)]
-        return merge_frequencies([*known, *found], longest)
+        # A peak beside a calendar's season, and clearly not on it, is what made that season show.
+        apart = np.abs(np.subtract.outer(known, found)).min(axis=1, initial=np.inf) * longest
+        kept = [f for f, cycles in zip(known, apart, strict=True) if not 0.25 < cycles <= 1]
+        return merge_frequencies([*kept, *found], longest)
 
     frequencies = spectral()
     hour = calendar.hour * any(abs(24 * calendar.hour * f - 1) < 0.01 for f in frequencies)

@@ -12,7 +12,7 @@ from causal_core.boost.preparation.autoregression import (
     own_order,
     regress_first,
 )
-from causal_core.tables.cadence import SECONDS_IN
+from causal_core.tables.cadence import DAY, SECONDS_IN, YEAR
 from causal_core.tables.rows import Rows, TimeStep
 
 MOST_FREQUENCIES = 32
@@ -34,9 +34,9 @@ class Calendar:
 
     @staticmethod
     def of(step: TimeStep | None) -> "Calendar":
-        """Rows with no dates may be hours."""
+        """Rows with no dates may be hours, or days."""
         if step is None or step.unit not in SECONDS_IN:
-            return Calendar((), 1)
+            return Calendar((YEAR / DAY,), 1)
         year, week, day, hour = (
             round(SECONDS_IN[unit] / SECONDS_IN[step.unit] / step.count, 6)
             for unit in ("year", "week", "day", "hour")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from causal_core.boost.preparation.clock_changes import clock_offsets
 from causal_core.boost.preparation.deterministic import Deterministic
@@ -12,6 +13,7 @@ from causal_core.tables.rows import Rows
 
 _OUTLIER = 4.0
 _ROBUST_ROUNDS = 3
+_LOCAL_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -102,22 +104,42 @@ def fit_segment(values: np.ndarray, rows: Rows, terms: Deterministic) -> Segment
 
 def _project_out(values: np.ndarray, columns: np.ndarray, has: np.ndarray) -> np.ndarray:
     """Subtract the fit, made again without outliers, which would bend it into a shared pattern."""
-    gram = columns @ columns.T + 1e-10 * columns.shape[1] * np.eye(len(columns))
-    ignored = np.isnan(values)
+    ridge = 1e-10 * columns.shape[1] * np.eye(len(columns))
+    gram, weights = columns @ columns.T + ridge, _quiet_weights(values)
+    ignored, known = np.isnan(values), np.nan_to_num(values)
+    coefficients, pending = np.zeros(has.shape), np.arange(len(values))
     for _ in range(_ROBUST_ROUNDS):
-        cross = np.where(ignored, 0.0, values) @ columns.T
-        weights = np.linalg.solve(gram, cross.T).T * has
-        for i in np.flatnonzero(ignored.any(axis=1) | ~has.all(axis=1)):
-            absent = columns[np.ix_(has[i], ignored[i])]
-            own = gram[np.ix_(has[i], has[i])] - absent @ absent.T
-            weights[i, has[i]] = np.linalg.solve(own, cross[i, has[i]])
-        left = values - weights @ columns
+        for i in pending.tolist():
+            if i in weights:
+                weighted = columns * (weights[i] * ~ignored[i])
+                own, cross = weighted @ columns.T + 1e-3 * ridge, weighted @ known[i]
+            else:
+                absent = columns[:, ignored[i]]
+                own, cross = gram - absent @ absent.T, columns @ (known[i] * ~ignored[i])
+            coefficients[i, has[i]] = np.linalg.solve(own[has[i]][:, has[i]], cross[has[i]])
+        left = values - coefficients @ columns
         sizes = np.abs(left)
         ordered = np.sort(sizes[:, :: max(sizes.shape[1] // 1000, 1)], axis=1)
         usual = ordered[np.arange(len(left)), (~np.isnan(ordered)).sum(axis=1) * 9 // 10, None]
         wild = (sizes > _OUTLIER * usual + 1e-6) & ~ignored
-        if not wild.any():
+        if not len(pending := np.flatnonzero(wild.any(axis=1))):
             break
         ignored |= wild
     values[:] = left
+    return coefficients
+
+
+def _quiet_weights(values: np.ndarray) -> dict[int, np.ndarray]:
+    """Weights for the variables that have loud stretches, whose noise would shift the quiet ones."""
+    count = values.shape[1] // _LOCAL_ROWS
+    if count < 4:
+        return {}
+    moves = np.abs(np.diff(values[:, : count * _LOCAL_ROWS].reshape(len(values), count, -1)))
+    # A median, so that one jump or spike does not make its stretch loud. It is NaN among holes.
+    local = np.sort(moves, axis=2)[:, :, _LOCAL_ROWS // 2]
+    quiet = np.sort(local, axis=1)[:, count // 4]
+    stretch, weights = np.minimum(np.arange(values.shape[1]) // _LOCAL_ROWS, count - 1), {}
+    for i in np.flatnonzero((quiet > 0) & (local > _OUTLIER * quiet[:, None]).any(axis=1)).tolist():
+        loudness = maximum_filter1d(np.fmax(local[i] / (2 * quiet[i]), 1), 3)
+        weights[i] = loudness[stretch] ** -2.0
     return weights
