@@ -2,14 +2,16 @@
 
 import re
 
-# A password may be typed with "/", "?" or "@" in it, so after "name:" the login runs to the last
-# "@" before a query or the next link of a chain. A port, "host:8080/", is no password.
-_LOGIN = r"""(?<=://)(?:
-    [^\s/:?\[]*:(?!\d*[/?]|:) (?:(?!::\w+://|@){any})*@ (?:(?:(?!::\w+://|\?[\w-]+=){any})*@)?
+# A password may be typed with "/", "?", "@" or a space in it, so after "name:" the login runs to
+# the last "@" before a query. A port, "host:8080/", is no password, and what stands before the "@"
+# of an archive's member or an Azure container is no login. No search runs on into the next URL,
+# which would take quadratic time.
+_LOGIN = r"""(?<=\w\w://) (?<!file://) (?<!zip://|tar://) (?<!abfs://) (?<!abfss://) (?:
+    [^\s/:?\[]*:(?!\d+[/?\s,;.)'"]|:) (?:(?!\w\w://|@).)*@ (?:(?:(?!\w\w://|\?[\w-]+=){any})*@)?
     | [^\s/?]*@
 )"""
-# Outside the web, a "?" with no "=" after it belongs to a pattern.
-_QUERY = r"(\bhttps?://(?:(?!\?){any})*|://(?:(?!\?){any})*(?=\?{any}*=))\?{any}*?(?={end})"
+# Outside the web, a "?" with no "name=" after it belongs to a pattern.
+_QUERY = r"(?: (\bhttps?://(?:(?!\?|://){any})*)\? | \?(?=[\w.%-]+=) ) {rest}"
 
 
 def _without(text: str, **marks: str) -> str:
@@ -22,12 +24,12 @@ def _without(text: str, **marks: str) -> str:
 
 def without_secrets(url: str) -> str:
     """One URL, fit to show and to store. A local path stays as it is."""
-    return _without(url, any=".", end=r"\Z")
+    return url if url.startswith("file://") else _without(url, any=".", rest=".*")
 
 
 def redact(text: str) -> str:
     """Text in which every URL is without its secrets."""
-    return _without(text, any=r"\S", end=r"""['"),;.:]*(?:\s|\Z)""")
+    return _without(text, any=r"\S", rest=r"""(?:\S*[^\s'"),;.:])?""")
 
 
 class RedactedError(Exception):

@@ -17,6 +17,10 @@ URLS = {
     "ftp://me:p@ss@host:21/in/*.csv": "ftp://host:21/in/*.csv",
     "ftp://me@lab.org:pw@host/in": "ftp://host/in",
     "ftp://me:12@host/in": "ftp://host/in",
+    "ftp://me:two words@host/in": "ftp://host/in",
+    "ftp://me:/pw@host/in": "ftp://host/in",
+    "https://host/my table.csv?sig=1": "https://host/my table.csv",
+    "zip://?.csv::https://host/d.zip?sig=1": "zip://?.csv::https://host/d.zip",
     "s3://KEY:se/cr+et@lab/out": "s3://lab/out",
     "abfs://box/d.csv?sv=1&sig=abc": "abfs://box/d.csv",
     "zip://a.csv::https://me:pw@host/d.zip?sig=1": "zip://a.csv::https://host/d.zip",
@@ -26,6 +30,10 @@ PLAIN = [
     "what?.csv",
     "/data/me:you@lab/x?a=1",
     "s3://lab/part-?.csv",
+    "s3://lab/run-?/site=Ulm/d.csv",
+    "abfss://box@account.dfs.core.windows.net/d.csv",
+    "zip://d.csv::me@lab.zip",
+    "spark://one:7077,two:7077",
     "https://host:8080/set@v2/d.csv",
     "https://[::1]:8080/set@v2/d.csv",
     "tcp://127.0.0.1:8786",
@@ -49,3 +57,10 @@ def test_an_error_holds_no_secret_in_any_form():
     error = InputError("There is no file https://host/d.csv?sig=SECRET.")
     assert str(pickle.loads(pickle.dumps(error))) == "There is no file https://host/d.csv."
     assert "SECRET" not in repr(error)
+
+
+@pytest.mark.parametrize("piece", ["://", "http://", "ftp://a:", "https://host/a,", "s3://a/?"])
+def test_a_megabyte_of_urls_with_no_secret_stays_as_it_is(piece):
+    """A search from each URL to the end of the text would take hours."""
+    text = piece * (1_000_000 // len(piece))
+    assert redact(text) == text
