@@ -8,7 +8,7 @@ from typing import Any
 import xxhash
 
 from causal_core.data.errors import RunError
-from causal_core.data.readers.files import list_files
+from causal_core.data.readers.files import list_files, path_within
 from causal_core.data.storage import file_name, filesystem, storage_errors
 from causal_core.threads import thread_map
 
@@ -42,7 +42,7 @@ class Snapshot:
 
     def fingerprint(self) -> str:
         """A digest of every byte: a changed cell shows even if the size and date are as before."""
-        digest = xxhash.xxh3_128(repr(_names(self.files)).encode())
+        digest = xxhash.xxh3_128(repr(_names(self.files, self.url)).encode())
         with storage_errors("read the input", self.url):
             pieces = [
                 (file, start, info.get("ETag"))
@@ -72,12 +72,11 @@ def take_snapshot(url: str) -> Snapshot:
     return Snapshot(url, files, sum(info.get("size") or 0 for info in infos), _stamp(infos))
 
 
-def _names(files: tuple[str, ...]) -> list[str]:
+def _names(files: tuple[str, ...], url: str) -> list[str]:
     """What counts of the names: an ending chooses the reader, and a folder's paths can be data."""
-    if len(files) == 1:
-        return PurePosixPath(file_name(files[0])).suffixes
-    root = posixpath.dirname(posixpath.commonprefix(files))
-    return [file.removeprefix(root) for file in files]
+    folder = filesystem(url)[1]
+    paths = [path_within(file, folder) for file in files]
+    return paths if any(paths) else PurePosixPath(file_name(url)).suffixes
 
 
 def _digest_piece(piece: tuple[str, int, str | None]) -> bytes:

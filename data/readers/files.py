@@ -179,9 +179,14 @@ def _open_file(url: str, options: TableOptions) -> Opened:
     return getattr(import_module(f"causal_core.data.readers.{kind[0]}"), kind[1])(url, options)
 
 
+def path_within(url: str, folder: str) -> str:
+    """A file's path below the input: all of it under a pattern, and none if it is the input."""
+    return filesystem(url)[1].removeprefix(folder).strip("/")
+
+
 def _path_labels(url: str, folder: str, options: TableOptions) -> dict[str, str]:
     """Partition folders such as site=Ulm, and the file's own name for ``--series file``."""
-    within = filesystem(url)[1].removeprefix(folder).strip("/")
+    within = path_within(url, folder)
     pairs = (name.split("=", 1) for name in within.split("/")[:-1] if "=" in name)
     labels = {name: unquote(label) for name, label in pairs}
     return labels | {_FILE_COLUMN: within} if within and options.series == _FILE_COLUMN else labels

@@ -32,6 +32,27 @@ def test_a_copy_elsewhere_has_the_same_fingerprint(tmp_path):
     assert digest(renamed) == digest(tmp_path / "here" / "a.csv")
 
 
+@pytest.mark.parametrize(
+    ("given", "files"),
+    [
+        ("", ["site={}/x.csv"]),
+        ("", ["{}.csv"]),
+        ("", ["site={}/x.csv", "site={}/y.csv"]),
+        ("*/*.csv", ["site={}/x.csv", "site={}/y.csv"]),
+    ],
+)
+def test_a_path_that_can_become_a_column_counts(tmp_path, given, files):
+    digests = set()
+    for site in ("Ulm", "Bonn"):
+        for name in files:
+            file = tmp_path / "in" / name.format(site)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text("x,y\n1,2\n")
+        digests.add(digest(tmp_path / "in" / given))
+        shutil.rmtree(tmp_path / "in")
+    assert len(digests) == 2
+
+
 def test_a_file_that_joins_a_folder_spoils_only_a_listing(tmp_path):
     for name in ("a.csv", "b.csv"):
         (tmp_path / name).write_text("x,y\n1,2\n")
