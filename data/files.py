@@ -6,7 +6,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO
 from uuid import uuid4
 
-from causal_core.data.storage import bucket_of, entry_kind, filesystem, url_beside
+from causal_core.data.storage import (
+    bucket_of,
+    check_writable,
+    entry_kind,
+    filesystem,
+    remote_errors,
+    url_beside,
+)
 from causal_core.redaction import without_secrets
 
 
@@ -63,7 +70,10 @@ def atomic_writer(url: str) -> Iterator[BinaryIO]:
 
 
 def write_atomically(url: str, content: bytes) -> None:
-    write_together({url: content})
+    """A file that a caller of the library has named."""
+    with remote_errors("write the file", url):
+        check_writable(url, "the call")
+        write_together({url: content})
 
 
 def write_together(contents: Mapping[str, bytes | None]) -> None:

@@ -7,7 +7,7 @@ from causal_core.data.archive import FORMAT_VERSION, json_bytes, pack_graph, unp
 from causal_core.data.files import join_url, read_file
 from causal_core.data.out_folder import RUN, write_folder
 from causal_core.data.spreadsheet import csv_bytes
-from causal_core.data.storage import entry_kind, file_name
+from causal_core.data.storage import entry_kind, file_name, remote_errors
 from causal_core.errors import InputError
 from causal_core.graph import Graph
 from causal_core.metrics import evaluate
@@ -70,8 +70,10 @@ def _describe_run(
 
 def read_results(url: str) -> Graph:
     """The graph in a folder of results, or in a file that `Graph.save` wrote."""
-    if entry_kind(url) == "directory":
-        url = join_url(url, ARCHIVE)
-    if (content := read_file(url)) is None:
+    with remote_errors("read the result", url):
+        if entry_kind(url) == "directory":
+            url = join_url(url, ARCHIVE)
+        content = read_file(url)
+    if content is None:
         raise InputError(f"There is no result at {url}.")
     return unpack_graph(content, url)

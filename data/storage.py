@@ -2,9 +2,12 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from tarfile import TarError
 from urllib.parse import unquote
+from zipfile import BadZipFile
 
 from fsspec import AbstractFileSystem
 from fsspec.core import OpenFile, url_to_fs
@@ -31,10 +34,11 @@ def filesystem(url: str) -> tuple[AbstractFileSystem, str]:
     """The filesystem and the path in it, with no listing remembered: others write there too."""
     try:
         fs, path = url_to_fs(url)
-    except (ImportError, TypeError, ValueError) as error:
+    except (ImportError, TypeError, ValueError, BadZipFile, TarError) as error:
         # A parser quotes the piece that it stumbled on, which may be part of a password.
-        garbled = not isinstance(error, ImportError) and "@" in url
-        cause = "check its form, and any / ? or # in its password" if garbled else error
+        garbled = isinstance(error, TypeError | ValueError) and "@" in url
+        cause = "check its form, and any / ? or # in its password" if garbled else str(error)
+        cause = cause.rstrip(".")
         raise InputError(f"{without_secrets(url)} cannot be opened: {cause}.") from None
     fs.invalidate_cache()
     return fs, path
@@ -56,10 +60,17 @@ def absolute_url(url: str) -> str:
 def url_beside(url: str, path: str) -> str:
     """The URL of ``path`` on the filesystem of ``url``, with the same host and login."""
     fs, own = filesystem(url)
-    before, found, after = url.rpartition(own)
+    caches, link, holders = _split_chain(url)
+    before, found, after = link.rpartition(own) if own else (link, True, "")
     if is_local(url) or not (found and before):
         return fs.unstrip_protocol(path)
-    return before + path + after.lstrip("/")
+    return caches + before + path + after.lstrip("/") + holders
+
+
+def _split_chain(url: str) -> tuple[str, str, str]:
+    """Around the link with the file's own path: simplecache::, zip://table.csv, ::all.zip."""
+    link = re.sub(r"^(\w+::)+", "", url)
+    return url.removesuffix(link), link.partition("::")[0], "".join(link.partition("::")[1:])
 
 
 def entry_kind(url: str) -> str | None:
@@ -76,7 +87,7 @@ def entry_kind(url: str) -> str | None:
 
 
 def file_name(url: str) -> str:
-    name = without_secrets(url).rstrip("/").rpartition("/")[2]
+    name = _split_chain(without_secrets(url))[1].rstrip("/").rpartition("/")[2]
     return unquote(name) if is_web(url) else name
 
 
@@ -99,7 +110,7 @@ def bucket_of(url: str) -> str | None:
 def check_writable(url: str, option: str) -> None:
     """Refuse a place that takes no files. A bucket is never made: its name may be a slip."""
     if is_web(url):
-        raise InputError(f"Nothing can be written at {url}; give {option} a folder or a bucket.")
+        raise InputError(f"Nothing can be written at {url}; give {option} a path or a bucket.")
     if bucket := bucket_of(url):
         try:
             filesystem(url)[0].info(bucket)
@@ -127,14 +138,20 @@ def storage_errors(action: str, url: str) -> Iterator[None]:
         )
 
 
+def remote_errors(action: str, url: str) -> AbstractContextManager[None]:
+    """For the library, whose callers expect a local path to fail with an `OSError`."""
+    return nullcontext() if is_local(url) else storage_errors(action, url)
+
+
 def _explain(error: BaseException, url: str) -> tuple[str, str]:
     """The cause and the remedy."""
-    if is_web(url):
-        error = error.__cause__ or error  # fsspec calls every failure "not found".
+    on_web = any(map(is_web, url.split("::")))
+    while on_web and error.__cause__:
+        error = error.__cause__  # fsspec calls every failure "not found".
     code, status = getattr(error, "errno", None), getattr(error, "status", None)
     if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return os.strerror(code or 0), "free some space"
-    said = f"{status} {getattr(error, 'message', '')}" if is_web(url) and status else str(error)
+    said = f"{status} {getattr(error, 'message', '')}" if on_web and status else str(error)
     cause = said.replace(url, without_secrets(url)).strip(". ") or type(error).__name__
     refused = isinstance(error, PermissionError) or type(error).__name__ == "error_perm"
     if status in _DENIED or (refused and not is_local(url)):

@@ -23,7 +23,7 @@ import numpy as np
 import xxhash
 
 from causal_core.data.errors import RunError
-from causal_core.data.files import join_url, list_folder, read_file, remove_file, write_atomically
+from causal_core.data.files import join_url, list_folder, read_file, remove_file, write_together
 from causal_core.data.leases import lease
 from causal_core.data.storage import (
     absolute_url,
@@ -107,7 +107,7 @@ class Store:
     def write(self, key: str, content: bytes) -> None:
         """Store a file in a format that has checksums of its own."""
         with storage_errors("write to the cache", self.folder):
-            write_atomically(self.url(key), content)
+            write_together({self.url(key): content})
 
     def remove(self, key: str) -> None:
         with storage_errors("write to the cache", self.folder):

@@ -4,7 +4,9 @@ import gzip
 import html
 import json
 import os
+import traceback
 from pathlib import Path
+from zipfile import ZipFile
 
 import pandas as pd
 import pytest
@@ -32,6 +34,9 @@ def site(tmp_path):
     table = write_table(folder / "table.csv")
     (folder / "titled.csv.gz").write_bytes(gzip.compress(b"A title\n" + table.read_bytes()))
     pd.read_csv(table).to_parquet(folder / "my table.parquet")
+    (folder / "get?id=1.csv.gz").write_bytes(gzip.compress(table.read_bytes()))
+    with ZipFile(folder / "in.zip", "w") as archive:
+        archive.write(table, "in/table.csv")
     return folder
 
 
@@ -52,6 +57,35 @@ def test_a_signed_link_is_read_and_its_query_kept_nowhere(site, tmp_path, style,
     assert outcome.metrics["recall"] > 0
     assert_same_tests(out, library_tests(site / "table.csv", "var"))
     assert not leaks(out, os.environ["GBCAUSAL_CACHE"])
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{site}/get?id=1.csv.gz",
+        "zip://in/table.csv::{site}/in.zip",
+        "zip://in::{site}/in.zip",
+        "zip://::{site}/in.zip",
+        "zip://in/*.csv::{web}/in.zip?sig={secret}",
+    ],
+)
+def test_a_files_kind_is_told_by_its_own_name(site, tmp_path, form):
+    with web_server(site) as web:
+        run_job(Job(form.format(site=site, web=web, secret=SECRET), str(tmp_path / "out"), VAR))
+    assert_same_tests(tmp_path / "out", library_tests(site / "table.csv", "var"))
+    assert not leaks(tmp_path / "out", os.environ["GBCAUSAL_CACHE"])
+
+
+def test_the_librarys_errors_name_their_cause_and_no_secret(site):
+    graph = causal_core.discover(pd.read_csv(site / "table.csv"), 3, method="var")
+    with web_server(site) as web, ftp_server(site) as ftp:
+        for url in (f"{web}/table.csv?sig={SECRET}x", f"{ftp.replace('me:', 'me:x')}/graph"):
+            for call in (causal_core.load, graph.save, graph.report):
+                with pytest.raises((InputError, RunError), match=r"password|Nothing") as caught:
+                    call(url)
+                assert SECRET not in "".join(traceback.format_exception(caught.value))
+    with pytest.raises(IsADirectoryError):
+        graph.save(site)
 
 
 def test_a_change_at_the_end_of_an_unsized_download_is_seen(tmp_path):
@@ -111,6 +145,8 @@ def test_a_job_lives_on_an_ftp_server(site, gbcausal, tmp_path):
         ("site/table.csv --out={web}/out?sig={secret}", 2, "Nothing can be written"),
         ("{wrong}/table.csv", 1, "check the password"),
         ("site/table.csv --out={wrong}/out", 1, "check the password"),
+        ("zip://in::{web}/in.zip?sig={secret}x", 1, "403 Forbidden); check the password"),
+        ("zip://in::site/table.csv", 2, "not a zip file"),
         ("{ftp}/absent/*.csv", 2, "no file or folder"),
         ("ftp://me:{secret}/x@127.0.0.1/table.csv", 2, "in its password"),
     ],
