@@ -19,12 +19,15 @@ def home() -> Path:
         return Path.home()
 
 
-def writable(folder: Path) -> Path:
-    """``folder`` if it can be made and written to, else a stand-in that ends with this process."""
+def can_write(folder: Path) -> bool:
+    """Whether ``folder`` can be made and written to."""
     nearest = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
-    if nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK):
-        return folder
-    return _temporary_home() / folder.name
+    return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
+
+
+def writable(folder: Path) -> Path:
+    """``folder``, or if it cannot be written to, a stand-in that ends with this process."""
+    return folder if can_write(folder) else _temporary_home() / folder.name
 
 
 @cache

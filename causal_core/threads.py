@@ -28,11 +28,11 @@ _blas_users = 0
 def thread_count() -> int:
     """The caller's `limit_threads`, else ``GBCAUSAL_THREADS``, else the usable cores."""
     chosen = getattr(_local, "limit", None) or os.environ.get("GBCAUSAL_THREADS")
-    return max(int(chosen), 1) if chosen else _usable_cores()
+    return max(int(chosen), 1) if chosen else usable_cores()
 
 
 @cache
-def _usable_cores() -> int:
+def usable_cores() -> int:
     """The cores that this process may run on, up to its container's CPU quota."""
     # joblib is slow to import, and warns of its own process pools where /dev/shm is read-only.
     warnings.filterwarnings("ignore", ".*joblib will operate in serial mode")

@@ -8,7 +8,7 @@ import posixpath
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import msgspec
 import xxhash
@@ -24,6 +24,7 @@ from causal_core.data.storage import (
     url_beside,
 )
 from causal_core.errors import InputError
+from causal_core.home import can_write
 from causal_core.notes import list_names
 from causal_core.redaction import without_secrets
 
@@ -57,6 +58,8 @@ def check_out(out: str, names: Collection[str], inputs: Iterable[str] = ()) -> N
             if kind == "file":
                 raise InputError(f"{folder} is a file; give --out a folder.")
             break
+    if is_local(out) and not can_write(Path(path)):
+        raise InputError(f"{out} cannot be written to; give --out another folder.")
     taken = {_identity(join_url(out, name)) for name in names}
     for url in inputs:
         if _identity(url) in taken:

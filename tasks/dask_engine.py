@@ -54,19 +54,29 @@ class DaskEngine(Engine):
     def _start(self) -> Client:
         scratch = self.enter_context(TemporaryDirectory(prefix="gbcausal-dask-"))
         # Dask's settings are the whole process's, so the caller has them back at once.
-        with _settings_lock, dask.config.set(_LOCAL_SETTINGS):
-            cluster = LocalCluster(
-                n_workers=self.workers,
-                threads_per_worker=1,
-                host="127.0.0.1",
-                security=True,  # TLS, with a new key that every connection must hold.
-                dashboard_address=None,
-                scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-                local_directory=scratch,
-                memory_limit=0,
-                silence_logs=logging.CRITICAL,
-                config=_LOCAL_SETTINGS,  # For a worker that is started again.
-            )
+        try:
+            with _settings_lock, dask.config.set(_LOCAL_SETTINGS):
+                cluster = LocalCluster(
+                    n_workers=self.workers,
+                    threads_per_worker=1,
+                    host="127.0.0.1",
+                    security=True,  # TLS, with a new key that every connection must hold.
+                    dashboard_address=None,
+                    scheduler_kwargs={
+                        "dashboard_address": "127.0.0.1:0",
+                        "dashboard": False,
+                        "local_directory": scratch,
+                    },
+                    local_directory=scratch,
+                    memory_limit=0,
+                    silence_logs=logging.CRITICAL,
+                    config=_LOCAL_SETTINGS,  # For a worker that is started again.
+                )
+        except (OSError, RuntimeError) as error:
+            raise RunError(
+                "Dask's workers did not start on this machine; "
+                "check that /dev/shm can be written to, or give --engine local."
+            ) from error
         return self.enter_context(Client(self.enter_context(cluster), set_as_default=False))
 
     def _connect(self, address: str) -> Client:

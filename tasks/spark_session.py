@@ -4,6 +4,7 @@ What the caller started is never stopped. What was started here stops when its l
 """
 
 import os
+import shlex
 import socket
 import subprocess
 import sys
@@ -22,6 +23,7 @@ from pyspark.sql import SparkSession
 
 from causal_core.data.errors import RunError
 from causal_core.errors import InputError
+from causal_core.home import home
 from causal_core.tasks.progress import progress
 from causal_core.tasks.spark_jobs import first_cause, is_local
 
@@ -88,23 +90,30 @@ def _start(master: str) -> SparkSession:
             builder = SparkSession.builder.master(master).appName("gbcausal")
             session = builder.config(map=_settings(master, scratch)).getOrCreate()
     except (Py4JError, PySparkException) as error:
-        raise RunError(
-            f"Spark did not start on {master} ({first_cause(error)}); "
-            "check the master's URL, and that Java is version 17 or later."
-        ) from error
+        cause = first_cause(error)
+        remedy = "check the master's URL, and that Java is version 17 or later"
+        if "Invalid UID" in cause:
+            remedy = "it needs a user who is named in /etc/passwd, which --engine local does not"
+        raise RunError(f"Spark did not start on {master} ({cause}); {remedy}.") from error
     _started.callback(_stop_session, session)
     return session
 
 
 def _settings(master: str, scratch: Path) -> dict[str, Any]:
-    """These go on Java's command line. Paths are given as URIs, which need no quoting there."""
+    """These go on Java's command line."""
     log_settings = scratch / "log4j2.properties"
     log_settings.write_text(_LOG_SETTINGS)
+    java = {
+        "log4j2.configurationFile": log_settings.as_uri(),
+        # Java ignores TMPDIR, and knows no home for a user who is not in /etc/passwd.
+        "java.io.tmpdir": scratch.parent,
+        "user.home": home(),
+    }
     settings = {
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.warehouse.dir": scratch.as_uri(),
-        "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={log_settings.as_uri()}",
+        "spark.driver.defaultJavaOptions": shlex.join(f"-D{k}={v}" for k, v in java.items()),
     }
     if master.startswith(("local", "spark://127.0.0.1:", "spark://localhost:")):
         settings |= {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}

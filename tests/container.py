@@ -10,12 +10,12 @@ _UNSHARE = ["unshare", "--user", "--map-root-user", "--mount"]
 _STRANGER = "unshare --user --map-user=54321 --map-group=54321"
 
 
-def contained(mounts, command, **options):
+def contained(mounts, command, status=0, **options):
     """What ``command`` printed, run as a stranger after the shell lines ``mounts``."""
     if not shutil.which("unshare") or _run("mount -t tmpfs none /mnt", ["true"]).returncode:
         pytest.skip("needs Linux user namespaces")
     done = _run(mounts, command, **options)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == status, done.stderr
     return done
 
 

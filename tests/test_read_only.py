@@ -10,7 +10,7 @@ import pytest
 import causal_core
 from causal_core.home import writable
 from tests.container import contained
-from tests.flows.runs import COMMAND, read_run, search, write_table
+from tests.flows.runs import COMMAND, read_run, search, the_error, write_table
 
 LIBRARY = """
 import sys
@@ -42,10 +42,10 @@ def hardened(tmp_path):
         done
     """
 
-    def run(*command, home):
+    def run(*command, home, status=0):
         env = {"PATH": os.environ["PATH"], "TMPDIR": str(temp)}
         env |= {"HOME": str(tmp_path / "home")} if home else {}
-        done = contained(mounts, command, cwd=out, env=env)
+        done = contained(mounts, command, status, cwd=out, env=env)
         assert "Warning" not in done.stderr
         assert not [*temp.iterdir()]
         return done
@@ -71,6 +71,21 @@ def test_the_command_runs(hardened, tmp_path, options, home):
     hardened(*COMMAND, "discover", "../table.csv", "--out", "results", *options, home=home)
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["results"]
     assert read_run(tmp_path / "out" / "results")["test_lists"]["computed"] > 0
+
+
+@pytest.mark.parametrize(
+    ("option", "status", "cause"),
+    [
+        ("--engine=dask", 1, "/dev/shm"),
+        ("--engine=spark", 1, "/etc/passwd"),
+        ("--out=../results", 2, "../results cannot be written to"),
+    ],
+)
+def test_what_cannot_run_there_is_said_in_a_sentence(hardened, option, status, cause):
+    job = ["discover", "../table.csv", "--method=var", "--workers=1", "--direct", option]
+    done = hardened(*COMMAND, *job, home=False, status=status)
+    assert cause in the_error(done, status)
+    assert "Exception in thread" not in done.stderr
 
 
 def test_a_profile_in_a_read_only_home_still_names_the_server(hardened, tmp_path, prefect_server):

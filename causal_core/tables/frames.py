@@ -10,6 +10,10 @@ import pyarrow.compute as pc
 from causal_core.errors import InputError
 from causal_core.tables.cells import is_unusual, plain_column
 from causal_core.tables.names import unique_names
+from causal_core.threads import usable_cores
+
+# Arrow counts the machine's cores, whatever a container's quota. Every reader imports this file.
+pa.set_cpu_count(min(pa.cpu_count(), usable_cores()))
 
 # The name given to an index that has none.
 INDEX = "(index)"

@@ -41,8 +41,11 @@ def test_a_failure_reaches_the_caller_and_blas_gets_its_threads_back():
 def test_a_containers_cpu_quota_limits_the_threads(files, most):
     mounts = ["mount -t tmpfs none /sys/fs/cgroup", "mkdir /sys/fs/cgroup/cpu"]
     mounts += [f"echo {text} > /sys/fs/cgroup/{name}" for name, text in files.items()]
-    script = "from causal_core.threads import thread_count; print(thread_count())"
+    script = (
+        "import causal_core.data.readers.files, causal_core.threads, pyarrow\n"
+        "print(causal_core.threads.thread_count(), pyarrow.cpu_count())"
+    )
     done = contained(
         "\n".join(mounts), [sys.executable, "-c", script], env={"PATH": os.environ["PATH"]}
     )
-    assert int(done.stdout) == min(most, len(os.sched_getaffinity(0)))
+    assert list(map(int, done.stdout.split())) == [min(most, len(os.sched_getaffinity(0)))] * 2
