@@ -109,7 +109,7 @@ def bucket_of(url: str) -> str | None:
 
 def check_writable(url: str, option: str) -> None:
     """Refuse a place that takes no files. A bucket is never made: its name may be a slip."""
-    if is_web(url):
+    if is_web(url) or not filesystem(url)[1]:
         raise InputError(f"Nothing can be written at {url}; give {option} a path or a bucket.")
     if bucket := bucket_of(url):
         try:
@@ -152,7 +152,8 @@ def _explain(error: BaseException, url: str) -> tuple[str, str]:
     if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return os.strerror(code or 0), "free some space"
     said = f"{status} {getattr(error, 'message', '')}" if on_web and status else str(error)
-    cause = said.replace(url, without_secrets(url)).strip(". ") or type(error).__name__
+    said = " ".join(said.replace(url, without_secrets(url)).split())
+    cause = said.strip(". ") or type(error).__name__
     refused = isinstance(error, PermissionError) or type(error).__name__ == "error_perm"
     if status in _DENIED or (refused and not is_local(url)):
         return cause, "check the password or key, and that it has not expired,"

@@ -48,6 +48,19 @@ def test_a_mistyped_bucket_is_named_and_not_made(s3, gbcausal, tmp_path, command
     assert s3[0].ls("") == ["lab"]
 
 
+@pytest.mark.parametrize(
+    ("option", "status", "cause"),
+    [
+        ("--out=s3://", 2, "Nothing can be written at s3://"),
+        ("--cache=s3://", 2, "Nothing can be written at s3://"),
+        ("--out=s3://la b/out", 1, "Invalid bucket name"),
+    ],
+)
+def test_a_url_with_no_possible_bucket_is_refused(s3, gbcausal, tmp_path, option, status, cause):
+    write_table(tmp_path / "table.csv")
+    assert cause in the_error(gbcausal("discover", "table.csv", option, check=False), status)
+
+
 def test_a_job_lives_on_s3_and_names_it_when_it_is_gone(s3, gbcausal, tmp_path, monkeypatch):
     fs, server = s3
 
