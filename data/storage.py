@@ -41,6 +41,8 @@ def filesystem(url: str) -> tuple[AbstractFileSystem, str]:
         cause = cause.rstrip(".")
         raise InputError(f"{without_secrets(url)} cannot be opened: {cause}.") from None
     fs.invalidate_cache()
+    if "?" not in path:  # FTP's parser takes a pattern's "?" for the start of a query.
+        path += "".join(_split_chain(without_secrets(url))[1].partition("?")[1:])
     return fs, path
 
 

@@ -120,12 +120,13 @@ def test_a_flow_stores_no_secret_whether_it_ends_well_or_not(prefect_server, sit
     assert SECRET not in html.unescape(records)
 
 
-def test_a_job_lives_on_an_ftp_server(site, gbcausal, tmp_path):
+@pytest.mark.parametrize("pattern", ["part*.csv", "part?.csv"])
+def test_a_job_lives_on_an_ftp_server(site, gbcausal, tmp_path, pattern):
     frame = pd.read_csv(site / "table.csv")
     frame[:900].to_csv(site / "part1.csv", index=False)
     frame[900:].to_csv(site / "part2.csv", index=False)
     with ftp_server(tmp_path) as url:
-        places = [f"{url}/site/part*.csv", f"--out={url}/a/out", f"--cache={url}/cache"]
+        places = [f"{url}/site/{pattern}", f"--out={url}/a/out", f"--cache={url}/cache"]
         runs = [gbcausal("discover", *places, *QUICK, f"--cache-size={gb}") for gb in (1, 0)]
         assert causal_core.load(f"{url}/a/out").names == tuple(frame)
         runs.append(gbcausal("generate", "linear", f"--out={url}/made.csv"))
