@@ -38,7 +38,8 @@ def command(
     """Start the Prefect server, its UI and the deployments. Ctrl-C stops them all."""
     if watch is None and (every or cron or discover_options):
         raise InputError("A schedule needs something to follow; give --watch FILE.")
-    timetable, secrets = {}, {}
+    timetable: dict[str, Any] = {}
+    secrets: dict[str, str] = {}
     if watch is not None:
         timetable = _times(every, cron)
         parameters = _parameters([watch, "--out", out, *(discover_options or ())])
