@@ -15,6 +15,7 @@ from causal_core.data.synthetic.systems import make_system
 from causal_core.metrics import evaluate, in_truth
 
 LAG = 3
+_LONG_ROWS = 30_000
 
 
 def synthetic(methods: list[str], seed: int) -> pd.DataFrame:
@@ -72,13 +73,18 @@ def no_links(seed: int) -> pd.DataFrame:
 
 
 def awkward(methods: list[str], seed: int) -> pd.DataFrame:
-    """False edges a run (and the share of true links found), over 30 tables of each kind."""
+    """False edges a run (and the share of true links found), over 30 tables of each kind.
+
+    A long kind has 10, and PCMCI is not run on it.
+    """
 
     def count(method: str, kind: str) -> str:
+        if method == "PCMCI" and KINDS[kind].rows >= _LONG_ROWS:
+            return "not run"
         false, found = [], []
-        for i in range(30):
+        for i in range(30 if KINDS[kind].rows < _LONG_ROWS else 10):
             frame, truth, keywords = awkward_table(kind, seed + i)
-            tests = peers.METHODS[method](frame, LAG, **keywords)
+            tests = peers.METHODS[method](frame, KINDS[kind].lag, **keywords)
             true, edge = in_truth(tests, truth), (tests["verdict"] == "edge").to_numpy()
             false.append((edge & ~true).sum())
             found.append(edge[true].mean())

@@ -16,11 +16,10 @@ from benchmarks import peers
 from benchmarks.scale import peak_memory
 from benchmarks.tables import by_row
 from causal_core.data.synthetic.systems import make_system
-from causal_core.method import choose_method, chunk_spans, with_lead
+from causal_core.method import HeldTable, choose_method, chunk_spans, settle, with_lead
 from causal_core.settings import Settings
 from causal_core.tables.options import TableOptions
 from causal_core.tables.prepare import prepare
-from causal_core.tables.rows import join_rows
 from causal_core.threads import thread_map
 
 SIZES = ((4, 1000), (4, 100_000), (4, 1_000_000), (30, 5000), (10, 30_000), (6, 400_000))
@@ -73,13 +72,13 @@ def kernel() -> pd.DataFrame:
     """The pass over 4 × 10,000,000 rows, beside one pass that only reads them."""
     layout, rows = prepare(sample_frame(4, 10_000_000), TableOptions())
     method = choose_method(layout, Settings(max_lag=3))
-    profile = method.profile(join_rows([rows.cut(span) for span in method.sample_spans()]))
+    profile = settle(method, HeldTable(layout, rows))[0]
     chunks = chunk_spans(layout)
     read = best_seconds(lambda: list(thread_map(np.max, rows.values)))
     gather = best_seconds(
         lambda: [method.gather(profile, rows.cut(with_lead(c)), c) for c in chunks], 6
     )
-    columns = len(method.gather(profile, rows.cut(chunks[0]), chunks[0])["all"])
+    columns = len(method.gather(profile, rows.cut(chunks[0]), chunks[0])["all/0"])
     figures = {
         "read (s)": read,
         "gather (s)": gather,

@@ -7,10 +7,11 @@ from typing import TypeVar
 import numpy as np
 
 from causal_core.boost.basis.design import Design
+from causal_core.boost.fit.gathered import Gathered
 from causal_core.boost.fit.search import Model, fit_all, fit_own_past, search
 from causal_core.boost.fit.shortlist import Shortlist, shortlist
-from causal_core.boost.fit.sums import Gathered
-from causal_core.boost.inference.finding import Finding, blank_finding, describe, pool_levels
+from causal_core.boost.inference.describing import describe
+from causal_core.boost.inference.finding import Finding, blank_finding, pool_levels
 from causal_core.boost.preparation.screening import fewest_rows
 from causal_core.boost.profile import Profile
 from causal_core.errors import InputError
@@ -22,6 +23,8 @@ from causal_core.threads import one_blas_thread, thread_map
 Result = TypeVar("Result")
 
 _THREADS_PAY = 2e4
+# Among so few series, the searches that drew up the shortlists are kept for the tests.
+_MOST_PILOTS = 100
 
 
 class Effects:
@@ -30,6 +33,7 @@ class Effects:
     def __init__(self, layout: Layout, settings: Settings, design: Design) -> None:
         self._layout, self._settings, self._design = layout, settings, design
         self._series, self._n_series = design.basis.variables.series, len(layout.columns)
+        self._pilots: dict[int, Model] = {}
 
     def shortlists(self, leads: np.ndarray) -> tuple[Shortlist, ...]:
         """``leads`` are those of `find_leads`."""
@@ -38,7 +42,10 @@ class Effects:
         def draw_up(variable: int) -> Shortlist:
             own = leads[leads[:, 0] == variable]
             places = list(dict.fromkeys(zip(self._series[own[:, 1]], own[:, 2], strict=True)))
-            return shortlist(self._search(variable), self._allowed(variable), places)
+            pilot = self._search(variable)
+            if self._n_series <= _MOST_PILOTS:
+                self._pilots[variable] = pilot
+            return shortlist(pilot, self._allowed(variable), places)
 
         return tuple(self._map(draw_up, list(filter(self._has_rows, range(len(self._series))))))
 
@@ -85,7 +92,8 @@ class Effects:
             yield from map(work, items) if small else thread_map(work, items)
 
     def _search(self, variable: int) -> Model:
-        return search(self._design, variable, self._allowed(variable))
+        found = self._pilots.pop(variable, None)
+        return found or search(self._design, variable, self._allowed(variable))
 
     def _has_rows(self, variable: int) -> bool:
         counts = self._design.counts_for(variable, np.empty(0, np.int64))

@@ -35,7 +35,7 @@ def merge_findings(
     n_rows = max(finding.n_rows for finding in findings)
     columns = _test_columns(layout, settings, effects, profile, findings)
     significant = np.argwhere(columns["q_value"] <= settings.alpha).tolist()
-    links = [(cause, effects[variable], findings[variable]) for variable, cause in significant]
+    links = [(cause, effects[at], findings[at]) for at, cause in significant]
     n_tests, n_edges = np.isfinite(columns["p_value"]).sum(), (columns["verdict"] == "edge").sum()
     uneven = [
         (layout.names[c], layout.names[effects[e]])
@@ -128,9 +128,9 @@ def _why_untested(
     reasons = np.full((len(effects), len(names)), "", dtype=object)
     for cause, reason in profile.reasons.items():
         reasons[:, cause] = f"{names[cause]} {reason}"
-    for variable, (effect, finding) in enumerate(zip(effects, findings, strict=True)):
+    for at, (effect, finding) in enumerate(zip(effects, findings, strict=True)):
         if finding.reason:
-            reasons[variable] = f"{names[effect]} {finding.reason}"
+            reasons[at] = f"{names[effect]} {finding.reason}"
     return reasons
 
 
@@ -140,10 +140,9 @@ def _twins(
     """Each effect, cause and stand-in where the two causes hide each other."""
     return [
         (effect, cause, twin)
-        for effect, finding, variable in zip(effects, findings, verdict, strict=True)
+        for effect, finding, own in zip(effects, findings, verdict, strict=True)
         for cause in np.flatnonzero(finding.stand_in >= 0).tolist()
-        if (twin := int(finding.stand_in[cause])) != effect
-        and variable[cause] == variable[twin] == "none"
+        if (twin := int(finding.stand_in[cause])) != effect and own[cause] == own[twin] == "none"
     ]
 
 

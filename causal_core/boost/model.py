@@ -93,7 +93,7 @@ class FittedModel:
         values[:, :, known:] = self.ending.values[:, -1:]
         rng = np.random.default_rng(seed)
         for now in range(known, len(tick)):
-            recent = slice(now - known, now)
+            recent = slice(now - known, now + 1)
             features = self._features(
                 values[:, :, recent], Rows(rows.values[:, recent], tick[recent], rows.run[recent])
             )
@@ -105,17 +105,16 @@ class FittedModel:
 
     def _features(self, values: np.ndarray, rows: Rows) -> np.ndarray:
         """Shaped (features, rows, draws), from adjusted values shaped (draws, variables, rows)."""
-        sources, draws = self.sources, len(values)
+        sources, draws, deterministic = self.sources, len(values), self.ending.fit.at(rows)
         changes = np.diff(values, prepend=0.0) * rows.has_history(1)
         values, changes, raw = (
             np.ascontiguousarray(each.transpose(1, 2, 0)).reshape(len(self.variables), -1)
-            for each in (values, changes, values + self.ending.fit.at(rows))
+            for each in (values, changes, values + deterministic)
         )
         features = np.ones((1 + sources.width.sum(), values.shape[1]))
         sources.expand(values, changes.__getitem__, raw, features[1:])
         features = features.reshape(len(features), -1, draws)
-        if self.ending.curves:
-            features[1:][sources.raw_columns] -= self.ending.curves.at(rows)[:, :, None]
+        features[1:][sources.raw_columns] -= sources.expected(deterministic)[:, :, None]
         return features
 
     def _draw_noise(self, rng: np.random.Generator, draws: int) -> np.ndarray:

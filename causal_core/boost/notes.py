@@ -16,7 +16,7 @@ from causal_core.tables.rows import Layout
 
 LEFT_IN = Note(
     "trends",
-    "Trends, seasons and level shifts were left in, as asked: series that share one may seem linked.",
+    "Trends, seasons and level shifts were left in, as asked: a shared one may seem a link.",
     level="warning",
 )
 _HARD_TO_FIND = 0.1
@@ -126,7 +126,7 @@ def fast_effect_notes(
     strong = np.abs(correlation) > max(0.3, 5.5 / np.sqrt(max(n_rows, 1)))
     np.fill_diagonal(strong, False)
     advice = "see the same-time links" if same_time else "ask for same-time links (--same-time)"
-    if group := tuple(name for name, variable in zip(names, strong, strict=True) if variable.any()):
+    if group := tuple(name for name, own in zip(names, strong, strict=True) if own.any()):
         yield Note(
             "fast effects",
             f"{list_names(group)} move together within a step (their residuals correlate up to "

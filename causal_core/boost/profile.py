@@ -15,11 +15,10 @@ from causal_core.tables.rows import Rows, Span
 class Ending:
     """The sample's deterministic terms as fitted, and the table's last rows, to go on from.
 
-    ``curves`` are the terms of the sources' raw columns, and ``values`` the adjusted variables.
+    ``values`` are the adjusted variables in those ``rows``.
     """
 
     fit: DeterministicFit
-    curves: DeterministicFit | None
     rows: Rows
     values: np.ndarray
 

@@ -12,8 +12,9 @@ from causal_core.boost.basis.leads import NO_LEADS, LeadSearch, find_leads, scan
 from causal_core.boost.basis.plan import Basis
 from causal_core.boost.basis.sources import plan_sources
 from causal_core.boost.effects import Effects, check_rows
+from causal_core.boost.fit.gathered import Gathered
 from causal_core.boost.fit.shortlist import has_room_for_all
-from causal_core.boost.fit.sums import Gathered, SumPlan
+from causal_core.boost.fit.sums import SumPlan
 from causal_core.boost.inference.finding import Finding
 from causal_core.boost.inference.within_step import measure_within_step
 from causal_core.boost.merging import merge_findings
@@ -97,7 +98,6 @@ class Boost(Method[Profile, Finding]):
                 basis,
                 Ending(
                     adjusted.fit,
-                    design.curves_fit,
                     sample.cut(last),
                     adjusted.values[:, last.start :],
                 ),

@@ -9,12 +9,14 @@ from causal_core.method import LEAD_ROWS, Sums, chunk_rows, with_lead
 from causal_core.tables.rows import Layout, Rows, Span
 
 _TILE_ROWS = 8192
-_USUAL_TILES, _MOST_TILES = 3, 8
+_WHOLE_TILES = 3
+_FEWEST_TILES, _MOST_TILES = 2, 8
 _HELD_CELLS = 5e6
 # A stretch that is stuck from just before a tile must be seen to be.
 _SHORTEST_LEAD = 64
 # A tile joins the sample if some series has this many times more there than in any sampled tile.
 _FAR_MORE = 4
+_LOUD_TILES = 2
 
 
 class Tile(NamedTuple):
@@ -52,8 +54,8 @@ class Sampling:
         self.size = min(size, chunk_rows(n_series))
         self._tiles = split(Span(0, layout.n_rows), self.size)
         self._room = int(np.clip(affordable / self.size, 1, _MOST_TILES))
-        self.is_long = len(self._tiles) > min(self._room, _USUAL_TILES)
-        count = min(np.clip(len(self._tiles) // 24, _USUAL_TILES, _MOST_TILES), 2 * self._room)
+        self.is_long = len(self._tiles) > min(self._room, _WHOLE_TILES)
+        count = min(np.clip(len(self._tiles) // 24, _FEWEST_TILES, _MOST_TILES), 2 * self._room)
         self._even = set(np.linspace(0, len(self._tiles) - 1, count).round().astype(int).tolist())
 
     def even_spans(self) -> list[Span]:
@@ -62,8 +64,9 @@ class Sampling:
     def spans_for(self, census: np.ndarray) -> list[Span]:
         """The even tiles, and those that show what they lack: values, changes, or loud noise."""
         chosen = set(self._even)
-        for counts in census.transpose(1, 0, 2):
-            while len(chosen) < len(self._even) + max(self._room, 2):
+        room = max(self._room, _LOUD_TILES)
+        for counts, most in zip(census.transpose(1, 0, 2), (room, room, _LOUD_TILES), strict=True):
+            for _ in range(min(most, len(self._even) + room - len(chosen))):
                 lacking = counts.max(axis=0) > _FAR_MORE * counts[list(chosen)].max(axis=0)
                 if not lacking.any():
                     break
@@ -85,7 +88,7 @@ class Sampling:
 
 
 def take_census(size: int, rows: Rows, chunk: Span) -> Sums:
-    """In each tile: how often each series has a value and changes, and its moves' total size."""
+    """In each tile: each series' count of values and of changes, and its moves' sum of squares."""
     tiles = cut_tiles(rows, chunk, size, 1)
     return {
         str(tile.start): _count(tile.rows.values, tile.rows.has_history(1), tile.lead)
@@ -101,9 +104,9 @@ def _count(values: np.ndarray, follows: np.ndarray, lead: int) -> np.ndarray:
         for t in range(values.shape[1]):
             value = values[i, t]
             if not np.isnan(value):
-                move = abs(value - last) if follows[t] and not np.isnan(last) else 0.0
+                move = min(abs(value - last), 1e100) if follows[t] and not np.isnan(last) else 0.0
                 if t >= lead:
-                    present, changes, moved = present + 1, changes + (move > 0), moved + move
+                    present, changes, moved = present + 1, changes + (move > 0), moved + move * move
                 last = value
         counts[0, i], counts[1, i], counts[2, i] = present, changes, moved
     return counts

@@ -14,9 +14,11 @@ import pytest
 import causal_core
 from causal_core.data.archive import pack_graph, unpack_graph
 from causal_core.data.out_folder import MANIFEST
+from causal_core.data.packing import pack
 from causal_core.data.results import FILES, result_files, write_results
 from causal_core.data.synthetic.systems import make_system
 from causal_core.errors import InputError
+from causal_core.graph import TEST_COLUMNS
 from tests.data.graphs import HOSTILE_NAMES, ODD_NAMES, full_graph, graph_of
 
 
@@ -26,7 +28,7 @@ def assert_same(one, other):
         if isinstance(a, pd.DataFrame):
             pd.testing.assert_frame_equal(a, b, check_exact=True)
         else:
-            assert a == b
+            assert pack(a) == pack(b)
 
 
 def contents(folder):
@@ -60,6 +62,17 @@ def test_a_result_of_format_1_still_opens():
     assert [note.topic for note in graph.warnings] == ["few-rows"]
     tables = (graph.tests, graph.lag_profiles, graph.curves, graph.same_time, graph.stages)
     assert list(map(len, tables)) == [72, 24, 168, 2, 2]
+    assert graph.model is None
+    assert tuple(graph.tests) == TEST_COLUMNS
+    assert_same(graph, unpack_graph(pack_graph(graph), "result"))
+
+
+def test_a_result_of_format_2_still_opens_and_runs():
+    graph = causal_core.load(Path(__file__).with_name("format_2.gbc"))
+    paths = graph.model.simulate(3, seed=1)
+    assert graph.names == tuple(paths)
+    assert graph.edges["partner"].any()
+    np.testing.assert_allclose(paths["heat"][0], FORMAT_2_HEAT, rtol=1e-5)
 
 
 def test_a_newer_format_is_refused():
@@ -92,7 +105,7 @@ def test_run_json_is_strict_and_complete(tmp_path):
     run = {"engine": "dask", "test_lists": {"total": np.int64(2)}, "table": {"missing": [np.nan]}}
     write_results(graph_of(["a", "b"], []), str(tmp_path), run, truth=[("a", "b")])
     record = json.loads((tmp_path / "run.json").read_text(), parse_constant=pytest.fail)
-    assert (record["format_version"], record["engine"]) == (1, "dask")
+    assert (record["format_version"], record["engine"]) == (2, "dask")
     assert record["test_lists"] == {"total": 2}
     assert record["settings"]["max_lag"] == 3
     assert (record["metrics"]["precision"], record["metrics"]["recall"]) == (None, 0)

@@ -65,7 +65,7 @@ def test_every_setting_has_an_option():
         --forbid a,b --forbid b->c --time t --series s --columns a,"b,c" --missing -99.99
         --missing n/a --resample 1h --month-first --decimal , --sheet 2 --encoding cp1252
         --rate 0.2 --depth 3 --leaf-size 5 --bins 16 --threshold 0.01 --stage-error shrunk
-        --early-stop --orders 2 --seed 7
+        --no-detrend --log a --early-stop --orders 2 --seed 7
     """
     job = parse_job(line.split())
     assert job.settings.targets == ("a", "b", "c")

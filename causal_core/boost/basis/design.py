@@ -34,7 +34,7 @@ class Design:
         self.reach = reach = max(basis.lags)
         rows = adjusted.rows
         self.n_rows = len(rows) - reach
-        self.features, self.curves_fit = basis.sources.features(adjusted)
+        self.features = basis.sources.features(adjusted)
         self._starts = self.start_of(groups.feature, groups.delay)
         usable = rows.has_history(reach)
         self._whole = usable[reach:].copy()

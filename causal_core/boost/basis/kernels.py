@@ -84,9 +84,9 @@ def absorb(
 ) -> int:
     """Add columns to a least-squares fit of ``size`` columns, and return its new size.
 
-    ``projected`` holds the fit's orthonormal columns times every column, and ``loads`` the same times
-    the target. ``scores`` and ``grams`` lose what the new columns explain. A column that the fit
-    already spans is passed over.
+    ``projected`` holds the fit's orthonormal columns times every column, and ``loads`` the same
+    times the target. ``scores`` and ``grams`` lose what the new columns explain. A column that the
+    fit already spans is passed over.
     """
     width = grams.shape[1]
     for i in range(len(columns)):

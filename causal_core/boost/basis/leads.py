@@ -13,7 +13,7 @@ from scipy.special import chdtri
 
 from causal_core.boost.basis.kernels import robust_evidence
 from causal_core.boost.basis.lags import NEAR_LAGS
-from causal_core.boost.preparation.autoregression import autoregress
+from causal_core.boost.preparation.autoregression import autoregress, bounded
 from causal_core.boost.preparation.plan import Preparation
 from causal_core.boost.tiles import cut_tiles
 from causal_core.method import Sums
@@ -57,11 +57,11 @@ def find_leads(adjusted: Rows, missing: np.ndarray, plan: LeadSearch) -> np.ndar
     """Rows of effect, cause, lag, evidence, and for a confirmed far lag its evidence then."""
     values, count = adjusted.values, len(adjusted.values)
     used = adjusted.has_history(plan.farthest) & ~missing
-    levels = _bounded(values)
+    levels = bounded(values)
     changes = np.diff(values, prepend=0.0) * adjusted.has_history(1)
-    features = np.vstack([levels, _bounded(np.abs(levels)), _bounded(changes)])
+    features = np.vstack([levels, bounded(np.abs(levels)), bounded(changes)])
     errors = autoregress(values, adjusted, min(NEAR_LAGS, plan.farthest))[1]
-    errors = _bounded(np.nan_to_num(errors)) * used
+    errors = bounded(errors) * used
     searches = max(plan.n_rows / len(adjusted), 1)
     bar = chdtri(1, 0.005 / (count * len(features) * plan.farthest * searches))
 
@@ -87,7 +87,7 @@ def find_leads(adjusted: Rows, missing: np.ndarray, plan: LeadSearch) -> np.ndar
 
 
 def cross_products(targets: np.ndarray, features: np.ndarray, farthest: int) -> np.ndarray:
-    """Each target times each feature at lags 1 to ``farthest``, shaped (targets, features, lags)."""
+    """Each target times each feature at lags 1 to ``farthest``, in that order of axes."""
     size = 4 << farthest.bit_length()
     step = size - farthest
     count = -(-targets.shape[1] // step)
@@ -122,15 +122,6 @@ def _nominate(
             if len(best):
                 found[effect] = np.c_[feature[best], lag[best] + 1], evidence[feature, lag][best]
     return found
-
-
-def _bounded(values: np.ndarray) -> np.ndarray:
-    """Centred, of unit variance, and with the tails pulled in."""
-    values = values - values.mean(axis=1, keepdims=True)
-    values /= np.sqrt(np.einsum("it,it->i", values, values) / values.shape[1])[:, None] + 1e-9
-    np.clip(values, -4, 4, out=values)
-    values -= values.mean(axis=1, keepdims=True)
-    return values
 
 
 def _confirm(

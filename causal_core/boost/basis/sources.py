@@ -12,7 +12,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_core.boost.preparation.adjusted import Adjusted
-from causal_core.boost.preparation.deterministic_fit import DeterministicFit
 from causal_core.boost.preparation.variables import Variables
 from causal_core.compiled import kernel
 
@@ -70,16 +69,26 @@ class Sources:
                 numbers = _numbers(self.kind[i], variable, values, changes, raw)
                 _expand(numbers, 1 / self.scale[i], self.edges[i], self.table[i], columns)
 
-    def features(self, adjusted: Adjusted) -> tuple[np.ndarray, DeterministicFit | None]:
-        """The constant and then all columns, and the terms taken out of the `raw_columns`."""
+    def features(self, adjusted: Adjusted) -> np.ndarray:
+        """The constant and then all columns."""
         features = np.empty((1 + self.width.sum(), len(adjusted.rows)))
         features[0], columns, raw = 1.0, features[1:], self.raw_columns
         self.expand(adjusted.values, adjusted.changes, adjusted.raw, columns)
-        if not raw.any():
-            return features, None
-        missing = adjusted.missing[np.repeat(self.variable, self.width)[raw]]
-        columns[raw], fit = adjusted.adjust_curves(np.where(missing, np.nan, columns[raw]))
-        return features, fit
+        if raw.any():
+            missing = adjusted.missing[np.repeat(self.variable, self.width)[raw]]
+            columns[raw] = adjusted.adjust_curves(np.where(missing, np.nan, columns[raw]))
+        return features
+
+    def expected(self, deterministic: np.ndarray) -> np.ndarray:
+        """The mean of the `raw_columns` where the variables have this deterministic part."""
+        means = []
+        for i in np.flatnonzero(self.kind == RAW):
+            (own,) = np.flatnonzero((self.variable == self.variable[i]) & (self.kind == VALUE))
+            spread = self.quantiles[own, 2::4, None] * self.scale[own]
+            raw = (spread - spread.mean() + deterministic[self.variable[i]]) / self.scale[i]
+            columns = self.at(i, raw.ravel())[: self.width[i]]
+            means.append(columns.reshape(-1, *raw.shape).mean(axis=1))
+        return np.vstack([np.empty((0, deterministic.shape[1])), *means])
 
     def at(self, source: int, numbers: np.ndarray) -> np.ndarray:
         """The columns of a numeric source at these numbers, stacked."""

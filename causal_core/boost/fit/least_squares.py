@@ -26,6 +26,7 @@ class Fit:
         self.tolerance = 1e-9 * float(products.grams[:, 0, 0].mean()) + 1e-12
         self._projected = np.empty((0, len(self.scores)))
         self._pivots, self._loads = np.empty(0, np.int64), np.empty(0)
+        self._whitener = np.empty((0, 0))
         self.add(terms)
 
     @property
@@ -88,7 +89,9 @@ class Fit:
 
     def whitener(self) -> np.ndarray:
         """The matrix that turns the values of `columns` into the orthonormal columns."""
-        return np.linalg.inv(np.triu(self.projected[:, self.columns]).T)
+        if len(self._whitener) != self.size:
+            self._whitener = np.linalg.inv(np.triu(self.projected[:, self.columns]).T)
+        return self._whitener
 
     def coefficients(self) -> np.ndarray:
         return self.loads @ self.whitener()

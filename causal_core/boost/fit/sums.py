@@ -5,6 +5,8 @@ pass keeps some rows from all over the table: every one that could weigh much in
 share of the rest, each of which counts for those that it stands for.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from causal_core.boost.basis.design import Design
@@ -12,10 +14,7 @@ from causal_core.boost.basis.groups import lay_out_groups
 from causal_core.boost.basis.kernels import copy_columns
 from causal_core.boost.basis.plan import Basis
 from causal_core.boost.blocks import MOST_BLOCKS, block_of
-from causal_core.boost.fit.candidates import KeptCandidates, SummedProducts
-from causal_core.boost.fit.search import FittedRows
 from causal_core.boost.fit.shortlist import Shortlist
-from causal_core.boost.preparation.screening import fewest_rows
 from causal_core.boost.preparation.seasons import FEWEST_CYCLES
 from causal_core.boost.tiles import Tile, cut_tiles
 from causal_core.method import Sums, add_sums
@@ -71,52 +70,46 @@ class SumPlan:
         design = Design(self.basis, self._groups, adjusted, tile.lead)
         position = tile.start - tile.lead + np.arange(design.reach, len(tile.rows))
         block = block_of(np.maximum(position, tile.start), self.n_rows, self.n_blocks)
-        cuts = np.flatnonzero(np.r_[True, np.diff(block) > 0, True])
-        parts = {int(block[at]): slice(at, stop) for at, stop in zip(cuts, cuts[1:], strict=False)}
-
-        root, counts, weights = np.sqrt(design.counts), [], []
+        root = np.sqrt(design.counts)
         columns = self._columns(design, root)
         sums: Sums = {}
+        counts, precision = np.zeros((2, len(self.lists), design.n_rows))
         for i, each in enumerate(self.lists):
             own = design.on_rows(used := design.counts_for(each.variable, each.needed))
-            target, weight = own.target(each.variable), used
+            target, weights = own.target(each.variable), used
             if each.reweighting:
-                target, weight = each.reweighting.apply(own, used)
-            columns[len(self._terms) + i] = target * root
-            counts.append(used)
-            weights.append(weight)
+                target, weights = each.reweighting.apply(own, used)
+            counts[i], columns[len(self._terms) + i] = used, target * root
+            np.divide(weights, used, out=precision[i], where=used > 0)
+            # The shared sums hold every usable row, so a list gives back those that it leaves out.
+            given_back = np.flatnonzero(
+                design.counts if own is not design else design.counts - used
+            )
+            if self.shares[i] and len(given_back):
+                sums |= _grams(
+                    f"left {i}", columns[np.ix_(self.distinct[i], given_back)], block[given_back]
+                )
             if own is not design:
                 exact = np.vstack([own.read(self._terms[self.distinct[i][:-1]]), target])
-                sums |= _grams(f"own {i}", exact * np.sqrt(weight), parts)
-                if self.shares[i]:
-                    sums |= _grams(f"left {i}", columns[self.distinct[i]], parts)
+                sums |= _grams(f"own {i}", exact * np.sqrt(weights), block)
             elif not self.shares[i]:
                 scaled = columns[self.distinct[i]]
-                scaled *= np.sqrt(weight) / np.where(root > 0, root, 1)
-                sums |= _grams(f"own {i}", scaled, parts)
-            elif used is not design.counts:
-                dropped = np.flatnonzero(used != design.counts)
-                among = {
-                    b: slice(*np.searchsorted(dropped, [p.start, p.stop])) for b, p in parts.items()
-                }
-                sums |= _grams(f"left {i}", columns[:, dropped][self.distinct[i]], among)
+                scaled *= np.sqrt(precision[i])
+                sums |= _grams(f"own {i}", scaled, block)
         if self.shares.any():
-            sums |= _grams("all", columns, parts)
-        counted = np.array(counts)
-        lost = np.array([design.lost_rows(each.variable) for each in self.lists])
-        free = np.maximum(1 - lost / np.maximum(counted.sum(axis=1), 1e-9), 0)
-        for number, part in parts.items():
-            total = counted[:, part].sum(axis=1)
-            sums[f"rows/{number}"] = np.array([total, total * free])
+            sums |= _grams("all", columns, block)
 
-        precision = np.array(weights) / np.where(root > 0, design.counts, 1)
+        lost = np.array([design.lost_rows(each.variable) for each in self.lists])
+        free = np.maximum(1 - lost / np.maximum(counts.sum(axis=1), 1e-9), 0)
+        for number, part in _parts(block).items():
+            total = counts[:, part].sum(axis=1)
+            sums[f"rows/{number}"] = np.array([total, total * free])
         chance = self._chance_to_keep(design, precision)
         kept = np.flatnonzero((position * _GOLDEN) % 1 < chance)
         stands_for = design.counts[kept] / chance[kept]
         values = [columns[:, kept] / root[kept], precision[:, kept], stands_for, block[kept]]
         sums[f"kept/{tile.start}"] = np.vstack(values, dtype=np.float32)
-        shifts = adjusted.terms.shifts
-        if len(shifts):
+        if len(shifts := adjusted.terms.shifts):
             sums[f"shifts/{tile.start}"] = np.c_[shifts.run, shifts.tick, shifts.moves]
         return sums
 
@@ -124,7 +117,7 @@ class SumPlan:
         """All distinct columns times ``scale``, with room for the targets after them."""
         columns, plain = (
             np.empty((self.size, design.n_rows)),
-            np.count_nonzero(self._terms[:, 2] == 0),
+            int((self._terms[:, 2] == 0).sum()),
         )
         if design.within:
             plain = 0
@@ -148,51 +141,12 @@ class SumPlan:
         return chance * min(max(3 * self._kept_share * len(chance), 64) / (chance.sum() + 1e-9), 1)
 
 
-def _grams(name: str, columns: np.ndarray, parts: dict[int, slice]) -> Sums:
-    return {
-        f"{name}/{block}": columns[:, part] @ columns[:, part].T for block, part in parts.items()
-    }
+def _parts(block: np.ndarray) -> dict[int, slice]:
+    """The rows of each block, among rows in order."""
+    cuts = np.flatnonzero(np.r_[True, np.diff(block) > 0, True]).tolist()
+    return {int(block[start]): slice(start, stop) for start, stop in pairwise(cuts)}
 
 
-class Gathered:
-    """The sums of a whole table, with each block counting as much as its weight."""
-
-    def __init__(self, plan: SumPlan, sums: Sums, weights: np.ndarray | None = None) -> None:
-        self._plan, self._sums = plan, sums
-        self._index = {each.variable: at for at, each in enumerate(plan.lists)}
-        self._weights = np.ones(plan.n_blocks) if weights is None else weights
-        self._all, self._rows = self._total("all"), self._total("rows")
-        self._kept = np.hstack(self._by_tile("kept"))
-
-    def has_rows(self, variable: int) -> bool:
-        return variable in self._index and self._rows[1, self._index[variable]] >= fewest_rows(1)
-
-    def products(
-        self, variable: int, design: Design
-    ) -> tuple[Shortlist, SummedProducts, FittedRows]:
-        """A variable's products over all rows, and its kept rows. ``design`` holds the sample."""
-        plan, kept, index = self._plan, self._kept, self._index[variable]
-        each, places, distinct = plan.lists[index], plan.places[index], plan.distinct[index]
-        matrix = np.zeros((len(distinct), len(distinct))) + self._total(f"own {index}")
-        if plan.shares[index]:
-            matrix += self._all[np.ix_(distinct, distinct)] - self._total(f"left {index}")
-        at, live = np.searchsorted(distinct, places), places >= 0
-        candidates = KeptCandidates(design, each.kept, each.pairs, kept, places)
-        total, free = self._rows[:, index]
-        precision = kept[plan.size + index].astype(float)
-        counts = kept[-2] * self._weights[kept[-1].astype(int)] * (precision > 0)
-        products = SummedProducts(candidates, matrix[np.ix_(at, at)] * np.outer(live, live), free)
-        return each, products, FittedRows(kept[places[-1]].astype(float), precision, counts, total)
-
-    def shifts(self, variable: int) -> np.ndarray:
-        """The run and the tick of each level shift that the tiles found in a variable."""
-        found = [each[each[:, 2 + variable] > 0, :2] for each in self._by_tile("shifts")]
-        return np.vstack([np.empty((0, 2), np.int64), *found])
-
-    def _total(self, name: str) -> np.ndarray:
-        parts = (w * self._sums.get(f"{name}/{at}", 0.0) for at, w in enumerate(self._weights))
-        return np.asarray(sum(parts))
-
-    def _by_tile(self, name: str) -> list[np.ndarray]:
-        starts = sorted(int(key.partition("/")[2]) for key in self._sums if key.startswith(name))
-        return [self._sums[f"{name}/{start}"] for start in starts]
+def _grams(name: str, columns: np.ndarray, block: np.ndarray) -> Sums:
+    parts = _parts(block).items()
+    return {f"{name}/{number}": columns[:, part] @ columns[:, part].T for number, part in parts}

@@ -5,11 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from causal_core.boost.fit.equation import Equation
-from causal_core.boost.fit.search import Model
-from causal_core.boost.inference.score_tests import Submodels, weigh_causes
 
 LINEAR, NONLINEAR, JOINT = 0, 1, 2
-RESIDUAL_ROWS = 8192
 _OF_THE_EFFECT = {"n_rows", "reason", "equations", "residuals", "shifts"}
 
 
@@ -82,94 +79,6 @@ def blank_finding(n_series: int, n_lags: int, width: int, reason: str = "") -> F
     )
 
 
-def describe(model: Model, n_series: int) -> Finding:
-    """Test each cause of a variable, and say what its best submodels show."""
-    candidates = model.fit.products.candidates
-    design = candidates.design
-    found = blank_finding(n_series, len(design.basis.lags), model.fit.width)
-    tests = weigh_causes(model, n_series)
-    best, tested = _BestSubmodels(model, tests), np.unique(tests.cause)
-    found.p_value[tested], found.classical[:] = tests.p_value[tested], tests.classical
-    found.stand_in[:] = tests.removals.stand_in
-    found.carried[:] = tests.removals.carried / model.own.rss
-    np.maximum.at(found.alone, candidates.series[1 : len(candidates.kept)], model.own.shares[1:])
-    gain = np.maximum(best.gain[best.of_each_cause(tests.cause >= 0)], tests.removals.loss[tested])
-    found.strength[tested] = np.clip((gain - model.own.slack) / model.own.rss, 0, 1)
-
-    lag = design.groups.lag[tests.origin]
-    found.lag[tested] = lag[best.of_each_cause(lag > 0)]
-    place = tests.cause[lag > 0], np.searchsorted(design.basis.lags, lag[lag > 0])
-    np.maximum.at(found.lag_strengths, place, np.minimum(best.gain[lag > 0] / model.own.rss, 1))
-
-    at_lag = lag == found.lag[tests.cause]
-    main = best.of_each_cause(at_lag & ~best.joint)
-    found.source[tested] = design.groups.source[tests.origin[main]]
-    found.free[tested] = model.own.free[tests.group[main]]
-    found.coefficients[tested] = _coefficients(model, tests, main, best.last[main] + 1, at_lag)
-    found.shape[tested[best.curved[main]]] = NONLINEAR
-    _mark_products(model, tests, best, found)
-    found.signed[tested] |= best.gain[main] > gain / 2
-
-    counts = design.counts_for(model.variable, model.needed)
-    used, equation = design.on_rows(counts), model.equation
-    residual = used.target(model.variable) - equation.coefficients @ used.read(equation.terms)
-    residual = np.where(counts > 0, residual, np.nan)[:: -(-len(counts) // RESIDUAL_ROWS)]
-    n_rows = int(model.fit.products.n)
-    return replace(
-        found, n_rows=n_rows, equations=(equation,), residuals=(residual.astype(np.float32),)
-    )
-
-
-def _mark_products(model: Model, tests: Submodels, best: "_BestSubmodels", found: Finding) -> None:
-    """Give its shape and partner to each cause whose product carries much of the link.
-
-    A product must do so beside the rest of the fit. One with the cause's other lags, or with the
-    effect's own past, is a curve: it has no second series.
-    """
-    joint = np.flatnonzero(best.joint & (best.gain > 0))
-    if not len(joint):
-        return
-    candidates, losses = model.fit.products.candidates, model.fit.losses()
-    effect = candidates.design.basis.variables.series[model.variable]
-    for at in joint[np.argsort(best.gain[joint], kind="stable")].tolist():
-        group, cause = tests.group[at], tests.cause[at]
-        gain = min(losses.get(group, (np.inf,))[0], best.gain[at])
-        if group not in losses and tests.removals.loss[cause] > 0:
-            continue
-        if gain > 0.25 * found.strength[cause] * model.own.rss:
-            partner = candidates.series[group] + candidates.partner[group] - cause
-            found.signed[cause] = False
-            if partner in (cause, effect):
-                found.shape[cause] = max(found.shape[cause], NONLINEAR)
-            else:
-                found.shape[cause], found.partner[cause] = JOINT, partner
-
-
-class _BestSubmodels:
-    """The submodel that speaks for each group: most gain, less its columns' and search's cost."""
-
-    def __init__(self, model: Model, submodels: Submodels) -> None:
-        noise = model.fit.rss / model.fit.freedom
-        merits = (
-            submodels.gains / noise - 2 * submodels.ranks + 2 * np.log(submodels.weights + 1e-300)
-        )
-        self.last = merits.argmax(axis=1)
-        at = np.arange(len(merits)), self.last
-        self._cause, self._merit = submodels.cause, merits[at]
-        self.joint = submodels.group >= len(model.fit.products.candidates.kept)
-        self.gain = np.maximum(submodels.gains[at] - (submodels.ranks[at] - 1) * noise, 0)
-        self.gain[self.joint & (self._merit < 0)] = 0
-        straight = submodels.gains[:, 0]
-        self.curved = submodels.gains[at] - straight > np.maximum(
-            noise * (8 + 3 * self.last), 0.03 * straight
-        )
-
-    def of_each_cause(self, among: np.ndarray) -> np.ndarray:
-        """The group of greatest merit ``among`` each cause's, in order of cause."""
-        order = np.lexsort((-self._merit, ~among, self._cause))
-        return order[np.r_[True, np.diff(self._cause[order]) != 0][: len(order)]]
-
-
 def pool_levels(findings: list[Finding]) -> Finding:
     """One finding for a categorical effect, from those of its indicators."""
     if len(findings) == 1:
@@ -187,23 +96,3 @@ def pool_levels(findings: list[Finding]) -> Finding:
         equations=tuple(each for finding in findings for each in finding.equations),
         residuals=tuple(each for finding in findings for each in finding.residuals),
     )
-
-
-def _coefficients(
-    model: Model, submodels: Submodels, at: np.ndarray, sizes: np.ndarray, at_lag: np.ndarray
-) -> np.ndarray:
-    """The fit of the first ``sizes`` columns of some groups.
-
-    It is the model's own, unless that lacks the group or shares its lag's work among several.
-    """
-    fit = model.fit
-    used = np.arange(fit.width) < sizes[:, None]
-    grams = submodels.grams[at] * used[:, :, None] * used[:, None, :]
-    grams += 1e3 * fit.tolerance * np.eye(fit.width)
-    alone = np.linalg.solve(grams, (submodels.scores[at] * used)[:, :, None])[:, :, 0]
-    fitted = np.zeros(len(fit.scores))
-    fitted[fit.columns] = fit.coefficients()
-    fitted = fitted.reshape(-1, fit.width)[submodels.group[at]]
-    sharing = np.bincount(submodels.cause, at_lag & np.isin(submodels.group, list(fit.terms)))
-    whole = fitted.any(axis=1) & (sharing[submodels.cause[at]] == 1)
-    return np.where(whole[:, None], fitted, alone)

@@ -11,9 +11,9 @@ from causal_core.boost.fit.candidates import Candidates, grams_of
 from causal_core.boost.fit.least_squares import Fit, submodel_gains
 from causal_core.boost.fit.search import Model
 from causal_core.boost.inference.removals import Removals, remove_each
+from causal_core.boost.preparation.autoregression import LONG_MEMORY
 
 _JOINT_WEIGHT = 0.2
-_LONG_MEMORY = 0.7
 _BIAS_SHARE = 0.3  # of the worst case; set by simulation, on runs of 15 rows
 _AT_ONCE = 8
 _WORTH_CHECKING = 0.15
@@ -135,7 +135,7 @@ def _persistence_factor(model: Model, origin: np.ndarray) -> np.ndarray:
         squares = np.einsum("it,it->i", innovations, innovations) + 1e-12
         alike = (innovations @ innovations[variable]) ** 2 / (squares * squares[variable])
         return 1 + _BIAS_SHARE * fit.products.n * lost**2 * alike[basis.sources.variable[source]]
-    if memory[variable] < _LONG_MEMORY:
+    if memory[variable] < LONG_MEMORY:
         return np.ones(len(origin))
     own_lags = np.isin(fit.columns, np.array(list(model.own.fixed)[1:]) * fit.width)
     own = np.clip(fit.coefficients()[own_lags].sum(), 0, memory[variable])

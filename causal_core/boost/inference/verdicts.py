@@ -113,10 +113,10 @@ def _directness(evidence: Evidence) -> np.ndarray:
     unseen = np.maximum(evidence.strength - 2 * lagged, 0) + 2 / evidence.n_rows
     directness = (within.lasting[effects] + unseen) / (lagged + unseen)
     directness += (within.closeness[effects] / _CLOSE) ** 2
-    for variable, effect in enumerate(effects):
+    for at, effect in enumerate(effects):
         companions = np.abs(within.correlation[effect]) > 0.2
         rival = within.lagged[companions].max(axis=0, initial=0.0)
-        directness[variable, (rival <= lagged[variable]) | (within.shared[effect] == 0)] = 1.0
+        directness[at, (rival <= lagged[at]) | (within.shared[effect] == 0)] = 1.0
     return np.clip(directness, 0, 1)
 
 

@@ -34,11 +34,13 @@ class Adjusted:
     def changes(self, variable: int | slice) -> np.ndarray:
         return np.diff(self.values[variable], prepend=0.0) * self.rows.has_history(1)
 
-    def adjust_curves(self, curves: np.ndarray) -> tuple[np.ndarray, DeterministicFit]:
+    def adjust_curves(self, curves: np.ndarray) -> np.ndarray:
         """Functions of the raw variables, less the terms and their overtones; 0 where missing."""
         terms = self.terms.of_curves(int(np.diff(self.bounds).max()), len(curves))
-        left, fit = remove_deterministic(curves, self.rows, self.bounds, terms)
-        return np.nan_to_num(left), fit
+        left, _ = remove_deterministic(
+            curves, self.rows, self.bounds, terms, self.fit, weighted=False
+        )
+        return np.nan_to_num(left)
 
 
 def adjust(

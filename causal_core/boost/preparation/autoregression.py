@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causal_core.boost.preparation.loudness import quiet_weights
 from causal_core.compiled import kernel
 from causal_core.tables.rows import Rows
 
 OWN_LAGS = 3
+# A variable that keeps this share of its last value wanders far by itself.
+LONG_MEMORY = 0.75
 
 
 def own_order(rows: Rows) -> int:
@@ -48,9 +51,21 @@ def autoregress(values: np.ndarray, rows: Rows, order: int) -> tuple[np.ndarray,
     return slopes, residuals
 
 
+def bounded(values: np.ndarray) -> np.ndarray:
+    """Centred, of unit variance, with the tails pulled in, and 0 where missing."""
+    values = np.where(np.isnan(values), 0.0, values)
+    values -= values.mean(axis=1, keepdims=True)
+    values /= np.sqrt(np.einsum("it,it->i", values, values) / values.shape[1])[:, None] + 1e-9
+    np.clip(values, -4, 4, out=values)
+    values -= values.mean(axis=1, keepdims=True)
+    return values
+
+
 def noise_spectrum(values: np.ndarray, rows: Rows, frequencies: Sequence[float]) -> np.ndarray:
     """The sum of squares that a term of each frequency explains by chance, for each variable."""
     slopes, residuals = autoregress(values, rows, own_order(rows))
+    for i, weight in quiet_weights(values).items():
+        residuals[i] *= np.sqrt(weight)
     counts = np.maximum(np.count_nonzero(~np.isnan(residuals), axis=1), 1)
     turns = np.outer(frequencies, np.arange(1, slopes.shape[1] + 1))
     gain = np.abs(1 - np.exp(2j * np.pi * turns) @ slopes.T) ** 2
@@ -64,7 +79,7 @@ def stack_lags(values: np.ndarray, at: np.ndarray, lags: Sequence[int]) -> np.nd
 
 @dataclass(frozen=True)
 class VectorAutoregression:
-    """Least squares of ``count`` variables on all their lags, from columns as `stack_lags` has them.
+    """Least squares of ``count`` variables on all their lags, given as by `stack_lags`.
 
     ``inverse`` is that of the lags' cross-products, and ``slopes`` is shaped (lagged, variables).
     """

@@ -5,7 +5,7 @@ The changes are learnt from the pattern itself, since times in UTC, or none, nam
 
 import numpy as np
 
-from causal_core.boost.preparation.autoregression import autoregress
+from causal_core.boost.preparation.autoregression import autoregress, bounded
 from causal_core.boost.preparation.seasons import group_means
 from causal_core.compiled import kernel
 from causal_core.tables.rows import Rows
@@ -20,8 +20,7 @@ def clock_offsets(values: np.ndarray, rows: Rows, hour: int) -> np.ndarray:
     day, offsets = 24 * hour, np.zeros(len(rows), np.int64)
     if not len(values) or len(rows) < _FIRST_DAYS * day:
         return offsets
-    errors = np.nan_to_num(autoregress(values, rows, 1)[1])
-    errors = np.clip(errors / (errors.std(axis=1, keepdims=True) + 1e-12), -4, 4)
+    errors = bounded(autoregress(values, rows, 1)[1])
     choices, known = np.array([0, -hour, hour]), slice(_FIRST_DAYS * day)
     for _ in range(3):
         pattern = group_means(errors[:, known], (rows.tick + offsets)[known] % day, day)

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causal_core.boost.preparation.seasons import merge_frequencies
-from causal_core.tables.rows import MANY_RUNS, Rows
+from causal_core.boost.preparation.trends import typical_length
+from causal_core.tables.rows import MANY_RUNS, Rows, Span
 
 LONG_SEGMENT = 100
 
@@ -48,7 +49,7 @@ class Deterministic:
 
     Attributes:
         slow: How many polynomial terms a segment gets: 1 is its level, 2 a straight trend too.
-        trended: Which variables get more than the level.
+        polynomials: How many of those each variable gets.
         frequencies: Of the seasons, in cycles a step. ``waves`` has a mask for each.
         period: Of a season too angular for a few waves, such as office hours; else 0.
         patterned: Which variables get a mean for each phase of that period.
@@ -56,7 +57,7 @@ class Deterministic:
     """
 
     slow: int
-    trended: np.ndarray
+    polynomials: np.ndarray
     frequencies: tuple[float, ...]
     waves: np.ndarray
     period: int
@@ -78,7 +79,9 @@ class Deterministic:
         run, tick = (nowhere, nowhere) if shifts is None else (shifts.run, shifts.tick)
         moved = Shifts(run, tick, np.ones((len(tick), count), bool))
         waves = np.ones((len(frequencies), count), bool)
-        return Deterministic(slow, every, frequencies, waves, period, every, hour, moved)
+        return Deterministic(
+            slow, np.full(count, slow), frequencies, waves, period, every, hour, moved
+        )
 
     def __bool__(self) -> bool:
         return bool(self.slow or self.frequencies or self.period or len(self.shifts))
@@ -87,9 +90,12 @@ class Deterministic:
     def seasonal(self) -> np.ndarray:
         return self.waves.any(axis=0) | (self.patterned & bool(self.period))
 
+    def with_slow(self, slow: int) -> "Deterministic":
+        return replace(self, slow=slow, polynomials=np.full(len(self.polynomials), slow))
+
     def count_slow(self) -> np.ndarray:
         """Each variable's polynomial terms and level shifts."""
-        return np.where(self.trended, self.slow, min(self.slow, 1)) + self.shifts.moves.sum(axis=0)
+        return self.polynomials + self.shifts.moves.sum(axis=0)
 
     def joined(self, other: "Deterministic", rows: int, count: int) -> "Deterministic":
         """The terms of both, for a segment of ``rows``, in each of ``count`` variables."""
@@ -121,3 +127,12 @@ def find_segments(rows: Rows, tile: int) -> np.ndarray:
 def fitted_alone(bounds: np.ndarray) -> np.ndarray:
     """Which segments get a fit of their own. The others are many and short, and share one plan."""
     return (np.diff(bounds) >= LONG_SEGMENT) | (len(bounds) <= MANY_RUNS)
+
+
+def mostly_short(bounds: np.ndarray) -> bool:
+    return typical_length(bounds) < LONG_SEGMENT and not fitted_alone(bounds).all()
+
+
+def long_spans(bounds: np.ndarray) -> list[Span]:
+    alone = fitted_alone(bounds)
+    return list(map(Span, bounds[:-1][alone].tolist(), bounds[1:][alone].tolist()))

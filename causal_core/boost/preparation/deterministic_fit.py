@@ -1,13 +1,14 @@
 """The deterministic terms as fitted to some rows. They can be taken out and put back."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 
-from causal_core.boost.preparation.deterministic import Deterministic, fitted_alone
+from causal_core.boost.preparation.deterministic import Deterministic, fitted_alone, long_spans
 from causal_core.boost.preparation.segment_fit import SegmentFit, fit_segment
 from causal_core.boost.preparation.short_runs import ShortRunsFit, fit_short_runs
-from causal_core.tables.rows import Rows, Span
+from causal_core.tables.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -42,15 +43,27 @@ class DeterministicFit:
 
 
 def remove_deterministic(
-    values: np.ndarray, rows: Rows, bounds: np.ndarray, terms: Deterministic
+    values: np.ndarray,
+    rows: Rows,
+    bounds: np.ndarray,
+    terms: Deterministic,
+    clocks: DeterministicFit | None = None,
+    weighted: bool = True,
 ) -> tuple[np.ndarray, DeterministicFit]:
-    """A copy of the variables less their terms, with NaN where it was, and the fit."""
+    """A copy of the variables less their terms, with NaN where it was, and the fit.
+
+    ``clocks`` is a fit of other variables in the same segments, whose clock changes hold here too.
+    If ``weighted``, loud stretches count for less.
+    """
     values = values.copy()
     if not terms:
         return values, DeterministicFit(len(values))
     alone, short = fitted_alone(bounds), None
-    spans = map(Span, bounds[:-1][alone].tolist(), bounds[1:][alone].tolist())
-    long = tuple(fit_segment(values[:, slice(*span)], rows.cut(span), terms) for span in spans)
+    known = zip_longest(long_spans(bounds), clocks.long if clocks else ())
+    long = tuple(
+        fit_segment(values[:, slice(*at)], rows.cut(at), terms, clock, weighted)
+        for at, clock in known
+    )
     if not alone.all():
         lengths = np.diff(bounds)
         own = np.repeat(~alone, lengths)

@@ -3,14 +3,13 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from causal_core.boost.preparation.autoregression import carry_forward
+from causal_core.boost.preparation.autoregression import LONG_MEMORY, carry_forward
 from causal_core.boost.preparation.trends import slow_terms
 from causal_core.compiled import kernel
 
 _EVIDENCE = 36.0
 _CONFIRMED = 12.0
 _CURVE = 7
-_LONG_MEMORY = 0.75
 _SUDDEN = 16.0
 _FEW_JUMPS = 3
 _SHORTEST_SIDE = 15
@@ -90,8 +89,8 @@ def _best_shift(variables: np.ndarray, start: int, stop: int) -> tuple[float, in
     """The largest F statistic of a step in rows ``start`` to ``stop`` of any variable, and its row.
 
     Each value is regressed on a constant, time and the value before. The row of the jump itself is
-    left out, so that an outlier is no step. A variable with long memory reaches new levels by itself,
-    so there the jump must also be sudden, and unlike its other moves.
+    left out, so that an outlier is no step. A variable with long memory reaches new levels by
+    itself, so there the jump must also be sudden, and unlike its other moves.
     """
     best, best_row = 0.0, start
     n = stop - start - 1
@@ -140,8 +139,8 @@ def _best_shift(variables: np.ndarray, start: int, stop: int) -> tuple[float, in
                         top_row = t + (abs(jump - score / norm) < abs(jump))  # if t is still old
                         slope = memory - (score / norm * sum_x + jump * x) * per_xx
                         sudden = jump * jump > _SUDDEN * noise
-                        top_size = gain / noise if slope < _LONG_MEMORY or sudden else 0.0
-                        top_jump = abs(jump) if slope >= _LONG_MEMORY else np.inf
+                        top_size = gain / noise if slope < LONG_MEMORY or sudden else 0.0
+                        top_jump = abs(jump) if slope >= LONG_MEMORY else np.inf
             sum_time, sum_x, sum_r = sum_time + time, sum_x + x, sum_r + r
         if (
             top_size > max(best, _EVIDENCE)

@@ -24,15 +24,15 @@ def deterministic_notes(
 
     tiled = layout.n_rows >= 1.5 * preparation.tile
     segment = "each run" if layout.n_runs > 1 else "each stretch of rows"
+    within = f", within {segment}" * (layout.n_runs > 1 or tiled)
     if terms.slow > 1:
-        within, trended = (
-            f", within {segment}" * (layout.n_runs > 1 or tiled),
-            having(terms.trended),
-        )
-        shape = "straight" if terms.slow == 2 else "curved"
-        yield Note(
-            "trends", f"A {shape} trend was taken out of {list_names(trended)}{within}.", trended
-        )
+        for shape, mask in (
+            ("straight", terms.polynomials == 2),
+            ("curved", terms.polynomials > 2),
+        ):
+            if names := having(mask):
+                text = f"A {shape} trend was taken out of {list_names(names)}{within}."
+                yield Note("trends", text, names)
     elif terms.slow and (layout.n_runs > 1 or (tiled and not len(terms.shifts))):
         yield Note("levels", f"Levels differ, so the level of {segment} was taken out.")
     if is_too_long(layout):

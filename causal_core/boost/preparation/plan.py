@@ -6,9 +6,10 @@ import numpy as np
 
 from causal_core.boost.preparation.adjusted import Adjusted, adjust
 from causal_core.boost.preparation.course import Course
-from causal_core.boost.preparation.detection import find_levels, find_terms, keep_needed
+from causal_core.boost.preparation.detection import find_levels, find_terms
 from causal_core.boost.preparation.deterministic import Deterministic, find_segments
-from causal_core.boost.preparation.seasons import Calendar
+from causal_core.boost.preparation.seasons import Calendar, find_frequencies
+from causal_core.boost.preparation.selection import keep_needed
 from causal_core.boost.preparation.shocks import ShockLimits, plan_shocks
 from causal_core.boost.preparation.variables import Variables
 from causal_core.tables.rows import Rows
@@ -48,8 +49,7 @@ class Preparation:
         raw = read_variables(self.variables, self.course, rows, widen=True)
         bounds = find_segments(rows, max(len(rows), self.tile))
         adjusted = adjust(raw, rows, bounds, self.terms, self.memory)
-        values = adjusted.values
-        strays = (_largest_local_mean(values) > self.wander) | (_power(values) > self.power)
+        strays = self._strays(adjusted)
         if not strays.any():
             return adjusted
         smooth = ~self.variables.discrete[strays]
@@ -59,6 +59,16 @@ class Preparation:
         found = replace(found, shifts=found.shifts.take(new))
         terms = keep_needed(raw, rows, bounds, self.terms.joined(found, len(rows), len(raw)))
         return adjust(raw, rows, bounds, terms, self.memory)
+
+    def _strays(self, adjusted: Adjusted) -> np.ndarray:
+        """Noise that is only louder is no reason to search, unless it hides a season."""
+        power, mean = _power(adjusted.values), _largest_local_mean(adjusted.values)
+        strays = (mean > self.wander) | (power > self.power)
+        if not strays.any():
+            return strays
+        louder = np.maximum(np.abs(adjusted.innovations).mean(axis=1) / self.noise, 1)
+        drifts = (mean > self.wander * louder) | (power > self.power * louder**2)
+        return strays if find_frequencies(adjusted.values[strays], adjusted.rows) else drifts
 
 
 def plan_preparation(

@@ -16,6 +16,7 @@ from causal_core.tables.rows import Rows
 _SHORTEST_FOR_WAVES = 24
 _SPECTRUM = 1024
 _CLEAR_EXCESS = 4.0
+_RUNS_A_VARIABLE = 5
 
 
 def find_run_frequencies(values: np.ndarray, rows: Rows, bounds: np.ndarray) -> list[float]:
@@ -74,7 +75,10 @@ def count_run_terms(values: np.ndarray, rows: Rows, bounds: np.ndarray) -> int:
     needed[0] |= excess[0] > 1
     count = int(np.flatnonzero(np.r_[True, needed])[-1])
     if not count:
-        return int(_excess(values, rows, 1).max() > _CLEAR_EXCESS)
+        # With few runs to a variable, the slopes' own errors differ from run to run.
+        return int(
+            runs > _RUNS_A_VARIABLE * len(values) and _excess(values, rows, 1).max() > _CLEAR_EXCESS
+        )
     chance = 1.5 + 3 * np.sqrt(2 / runs)
     while count > 1 and 0 < np.quantile(_excess(values, rows, count), 0.75) < chance:
         count -= 1
@@ -101,7 +105,7 @@ def _excess(values: np.ndarray, rows: Rows, count: int) -> np.ndarray:
 def _run_loads(
     values: np.ndarray, bounds: np.ndarray, most: int
 ) -> tuple[np.ndarray, np.ndarray, int]:
-    """Each variable and its previous value: their products, their loads on each run's terms, and rows.
+    """Each variable and its previous value: their products, loads on each run's terms, and rows.
 
     The loads are shaped (terms, variables, 2, runs).
     """

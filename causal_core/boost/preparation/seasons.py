@@ -8,6 +8,7 @@ from scipy.special import chdtri
 
 from causal_core.boost.preparation.autoregression import (
     autoregress,
+    bounded,
     lagged,
     own_order,
     regress_first,
@@ -27,7 +28,7 @@ _HARMONIC_RATIO = 7.0
 
 @dataclass(frozen=True)
 class Calendar:
-    """The steps in a year, a week and a day, if known; and in an hour, if that is a whole number."""
+    """The steps in a year, a week and a day, if known; and in an hour, if that is whole."""
 
     periods: tuple[float, ...]
     hour: int
@@ -72,7 +73,7 @@ def calendar_frequencies(
 
 
 def find_frequencies(values: np.ndarray, rows: Rows) -> list[float]:
-    """The frequencies, in cycles a step, at which some variable stands far above its neighbourhood."""
+    """The frequencies, in cycles a step, at which some variable's spectrum has a sharp peak."""
     tick = rows.tick
     span = int(np.ptp(tick)) + 1
     if len(tick) < 48 or span > 16 * len(tick):
@@ -117,8 +118,7 @@ def find_period(values: np.ndarray, rows: Rows, frequencies: tuple[float, ...]) 
     periods = sorted({p + off for p in near for off in (-1, 0, 1) if 2 <= p + off <= len(tick) / 5})
     if not periods:
         return 0
-    errors = np.nan_to_num(autoregress(values, rows, 1)[1])
-    errors = np.clip(errors / (errors.std(axis=1, keepdims=True) + 1e-12), -4, 4)
+    errors = bounded(autoregress(values, rows, 1)[1])
     excess = []
     for period in periods:
         phase = tick % period

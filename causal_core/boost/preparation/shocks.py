@@ -21,8 +21,8 @@ class ShockLimits:
     Attributes:
         usual: Each variable's upper quartile of innovation; infinite for a discrete variable.
         own: The limit for each variable by itself.
-        common: The limit for all variables together, in units of ``usual``. It is infinite unless such
-            shocks pass at once, since one that works through the system misleads nobody.
+        common: The limit for all variables together, in units of ``usual``. It is infinite unless
+            such shocks pass at once, since one that works through the system misleads nobody.
     """
 
     usual: np.ndarray
@@ -51,7 +51,7 @@ def plan_shocks(adjusted: Adjusted, discrete: np.ndarray) -> ShockLimits:
 
 
 def _joint_size(innovations: np.ndarray) -> np.ndarray:
-    """The mean size over all variables but the most struck, so that one alone counts for nothing."""
+    """The mean size over all variables but the most struck, so one alone counts for nothing."""
     sizes = np.minimum(np.abs(innovations), 3)
     return (sizes.sum(axis=0) - sizes.max(axis=0)) / max(len(sizes) - 1, 1)
 

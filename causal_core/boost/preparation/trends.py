@@ -12,6 +12,7 @@ from causal_core.boost.preparation.autoregression import (
     own_order,
     regress_first,
 )
+from causal_core.boost.preparation.loudness import quiet_weights
 from causal_core.boost.preparation.readings import WILD_MOVE
 from causal_core.tables.rows import Rows
 
@@ -25,8 +26,8 @@ _CROWD = 15
 def count_slow_terms(values: np.ndarray, rows: Rows, bounds: np.ndarray, shifts: list[int]) -> int:
     """How many terms a segment the variables call for, given their own lags and the level shifts.
 
-    The first terms need strong evidence, as a persistent variable wanders by itself. Once the variables are
-    known to drift, further terms are cheap: what is left of a shared drift makes false links.
+    The first terms need strong evidence, as a persistent variable wanders by itself. Once the
+    variables are known to drift, further terms are cheap: what is left of a shared drift misleads.
     """
     values, most = tame(values, rows), most_slow_terms(typical_length(bounds))
     grams, used, n = _segment_grams(values, rows, bounds, shifts, min(most, _MOST_AT_FIRST))
@@ -71,7 +72,7 @@ def _enough(
 ) -> int:
     """The fewest terms past which no variable gains clearly more than its ``rate`` a term.
 
-    A drift that is faint in each variable still misleads, so ``brief`` ones are judged together too.
+    A drift that is faint in each still misleads, so ``brief`` variables are judged together too.
     """
     choices = np.unique(np.clip(_CHOICES, least, len(rss) - 1))
     for i, choice in enumerate(choices[:-1]):
@@ -90,32 +91,34 @@ def _enough(
 def _segment_grams(
     values: np.ndarray, rows: Rows, bounds: np.ndarray, shifts: list[int], most: int
 ) -> tuple[np.ndarray, np.ndarray, int]:
-    """Each variable's products with its own lags after 0 to ``most`` terms a segment; terms; rows."""
+    """Products of each variable's lags after 0 to ``most`` terms a segment; the terms; the rows."""
     order = own_order(rows)
     whole = rows.has_history(order)
     whole[
         (np.array([*shifts, *bounds[:-1]])[:, None] + np.arange(order)).clip(0, len(whole) - 1)
     ] = False
-    stack, _ = lagged(values, whole, order)
+    stack, weights = lagged(values, whole, order)[0], quiet_weights(values)
+    for i, weight in weights.items():
+        used = weight * stack[i].any(axis=0)
+        stack[i] = (stack[i] - stack[i, 0] @ used / (used.sum() + 1e-300)) * np.sqrt(used)
     removed, terms = np.zeros((most + 1, *stack.shape[:2], stack.shape[1])), np.zeros(most + 1)
     for start, stop in pairwise(bounds.tolist()):
         at = start + np.flatnonzero(whole[start:stop])
-        shifts = [step for step in shifts if start < step < stop]
-        if len(at) < 4 + len(shifts):
+        inside = [shift for shift in shifts if start < shift < stop]
+        if len(at) < 4 + len(inside):
             continue
-        count = min(most, len(at) // 2)
-        if shifts or rows.tick[at[-1]] - rows.tick[at[0]] >= len(at):
-            basis = _orthonormal(
-                np.vstack([at >= np.array(shifts)[:, None], slow_terms(rows.tick[at], count)])
-            )
+        count, part = min(most, len(at) // 2), np.take(stack, at, axis=2)
+        if inside or rows.tick[at[-1]] - rows.tick[at[0]] >= len(at):
+            steps = at >= np.array(inside)[:, None]
+            basis = _orthonormal(np.vstack([steps, slow_terms(rows.tick[at], count)]))
         else:
             basis = polynomials(len(at), count)
-        loads = (np.take(stack, at, axis=2).reshape(-1, len(at)) @ basis.T).T.reshape(
-            -1, *stack.shape[:2]
-        )
+        loads = (part.reshape(-1, len(at)) @ basis.T).T.reshape(-1, *stack.shape[:2])
+        for i, weight in weights.items():
+            loads[:, i] = _orthonormal(basis * np.sqrt(weight[at] * len(at))) @ part[i].T
         squares = loads[:, :, :, None] * loads[:, :, None, :]
-        removed[1] += squares[: len(shifts)].sum(axis=0)
-        removed[1 : count + 1] += squares[len(shifts) :]
+        removed[1] += squares[: len(inside)].sum(axis=0)
+        removed[1 : count + 1] += squares[len(inside) :]
         terms[1 : count + 1] += 1
     grams = stack @ stack.transpose(0, 2, 1) - np.cumsum(removed, axis=0)
     return grams, np.cumsum(terms), int(whole.sum())

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from causal_core.method import HeldTable, choose_method
+from causal_core.boost.basis.design import Design
+from causal_core.boost.basis.groups import lay_out_groups
+from causal_core.method import HeldTable, choose_method, settle
 from causal_core.settings import Settings
 from causal_core.tables.options import TableOptions
 from causal_core.tables.prepare import prepare
-from causal_core.tables.rows import join_rows
 
 LINK = {("a", "b")}
 
@@ -36,5 +37,10 @@ def profiled(frame, series=None, **settings):
     """The method, the table's rows, its sample and its profile."""
     layout, rows = prepare(frame, TableOptions(series=series))
     method = choose_method(layout, Settings(**{"max_lag": 3, **settings}))
-    sample = join_rows([rows.cut(span) for span in method.sample_spans()])
-    return method, rows, sample, method.profile(sample, HeldTable(layout, rows))
+    profile, sample = settle(method, HeldTable(layout, rows))
+    return method, rows, sample, profile
+
+
+def design_of(profile, rows):
+    basis = profile.basis
+    return Design(basis, lay_out_groups(basis), basis.preparation.adjust_sample(rows))

@@ -3,7 +3,7 @@ import pytest
 
 from causal_core import discover
 from causal_core.data.synthetic.systems import make_system
-from tests.causal_core.boost.tables import LINK, edges, one_link, row
+from tests.causal_core.boost.tables import LINK, edges, note, one_link, row
 
 
 @pytest.mark.parametrize("name", ["linear", "nonlinear", "hybrid"])
@@ -54,11 +54,39 @@ def test_a_pure_product_is_joint_for_both_causes():
     frame = one_link(shape=lambda x: 0 * x, memory=0)
     frame["b"] += (frame["a"].shift(1) * frame["c"].shift(3)).fillna(0) / 2
     found = discover(frame, 3).edges.sort_values("cause")
-    assert found[["cause", "lag", "shape"]].to_numpy().tolist() == [
-        ["a", 1, "joint"],
-        ["c", 3, "joint"],
+    assert found[["cause", "lag", "shape", "partner"]].to_numpy().tolist() == [
+        ["a", 1, "joint", "c"],
+        ["c", 3, "joint", "a"],
     ]
     assert not edges(discover(frame, 3, method="linear"))
+
+
+def test_a_link_that_the_effects_own_level_bends_keeps_its_sign_and_has_no_partner():
+    cause, noise = np.random.default_rng(0).normal(size=(2, 2000))
+    effect = noise.copy()
+    for now in range(1, 2000):
+        effect[now] -= cause[now - 1] * (1.5 + np.tanh(effect[now - 1]))
+    found = row(discover(np.c_[cause, effect], 8), "x1", "x2")
+    assert tuple(found[["sign", "partner"]]) == ("-", "")
+    assert found["shape"] != "joint"
+
+
+def test_a_heater_that_a_controller_sets_within_the_step_is_a_cause():
+    noise = np.random.default_rng(0).normal(size=(3000, 2))
+    values = noise.copy()
+    for now in range(1, 3000):
+        values[now, 1] += 0.9 * values[now - 1, 1] + 0.3 * values[now - 1, 0]
+        values[now, 0] = 0.5 * noise[now, 0] - 2 * values[now, 1]
+    assert ("x1", "x2") in edges(discover(values, 3))
+
+
+def test_a_strong_fit_to_a_few_noisy_rows_is_said_to_be_that():
+    frame = one_link(rows=60, shape=lambda x: 0 * x, memory=0)[["a", "b"]]
+    frame.loc[[20, 21], "a"], frame.loc[[21, 22], "b"] = 8, 15
+    graph = discover(frame, 1, missing="none")
+    assert row(graph)["verdict"] == "none"
+    assert "few rows" in row(graph)["reason"]
+    assert "as with a -> b" in note(graph, "power").text
 
 
 def test_a_product_that_the_effects_own_past_nearly_spans():

@@ -1,17 +1,25 @@
 """Each compiled kernel beside a slow, obvious version."""
 
+from itertools import groupby, product
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
-from causal_core.boost.basis.kernels import absorb, dot_columns, group_grams
+from causal_core.boost.basis.kernels import absorb, dot_columns, group_grams, robust_evidence
+from causal_core.boost.basis.leads import cross_products
 from causal_core.boost.basis.sources import _expand, _plan_number
-from causal_core.boost.basis.within_runs import RunContrasts
 from causal_core.boost.fit.least_squares import submodel_gains
 from causal_core.boost.fit.weights import recent_level
 from causal_core.boost.preparation.autoregression import fill_from_past
-from causal_core.boost.preparation.level_shifts import _best_step
+from causal_core.boost.preparation.clock_changes import _cheapest_path
+from causal_core.boost.preparation.level_shifts import _best_shift
+from causal_core.boost.preparation.readings import blank_stuck
+from causal_core.boost.preparation.within_runs import WithinRuns
+from causal_core.boost.tiles import _count
 
 quick = settings(derandomize=True, deadline=None, max_examples=30)
 seeds = st.integers(0, 10_000)
@@ -92,18 +100,18 @@ def test_filling_uses_only_the_past_of_the_same_segment():
 
 def test_recent_level_is_a_running_mean_of_earlier_seen_rows():
     rng = np.random.default_rng(0)
-    sizes, seen = rng.random(50), (rng.random(50) < 0.8) * 1.0
-    level, expected = 1.0, []
-    for size, known in zip(sizes / sizes[seen > 0].mean(), seen, strict=True):
+    sizes, seen = rng.random(50) + 99 * (np.arange(50) == 45), rng.random(50) < 0.8
+    level, expected = sizes[seen][:32].mean(), []
+    for size, known in zip(sizes, seen, strict=True):
         expected.append(np.log(level + 0.05))
-        level = (level + size) / 2 if known else level
+        level = (level + min(size, 8 * max(level, 1))) / 2 if known else level
     np.testing.assert_allclose(recent_level(sizes, seen)[0], expected)
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_best_step_equals_a_regression_with_a_step_and_an_impulse(seed):
+def test_best_shift_equals_a_regression_with_a_step_and_an_impulse(seed):
     variable = np.random.default_rng(seed).normal(size=120) + 5 * (np.arange(120) >= 70)
-    evidence, at = _best_step(variable[None], 0, 120)
+    evidence, at = _best_shift(variable[None], 0, 120)
     time = np.arange(1, 120)
     expected = []
     for jump in (69, 70):
@@ -114,16 +122,64 @@ def test_best_step_equals_a_regression_with_a_step_and_an_impulse(seed):
     assert evidence in expected
 
 
-def test_run_contrasts_equal_a_polynomial_fit_to_each_run():
+def test_the_within_transformation_is_a_polynomial_fit_to_each_run():
     run = np.repeat([0, 1, 2], [9, 12, 9])
     usable, column = np.arange(30) != 13, np.random.default_rng(0).normal(size=30)
-    contrasts = RunContrasts(run, usable, 1, 0.5)
-    (found,) = contrasts.apply(column[None])
+    (found,) = WithinRuns(run, usable, 2).apply(column[None])
     for each in range(3):
         rows = np.flatnonzero((run == each) & usable)
         time = np.arange(len(rows))
-        fitted = np.polyval(np.polyfit(time, column[rows], 2), time)
+        fitted = np.polyval(np.polyfit(time, column[rows], 1), time)
         np.testing.assert_allclose(found[rows], column[rows] - fitted, atol=1e-8)
-    slopes = [np.polyfit(np.arange(9), column[at : at + 9], 1)[0] for at in (0, 21)]
-    assert contrasts.count == 6
-    assert found[30] / found[32] == pytest.approx(slopes[0] / slopes[1])
+
+
+@quick
+@given(st.lists(st.sampled_from([0.0, 1.0, np.nan]), max_size=30), st.integers(2, 5))
+def test_stuck_stretches_are_those_of_enough_equal_values(values, length):
+    found = np.array(values, float)
+    blank_stuck(found, float(length))
+    stretches = [list(same) for _, same in groupby(values)]
+    expected = [x if len(same) < length else np.nan for same in stretches for x in same]
+    np.testing.assert_array_equal(found, expected)
+
+
+@quick
+@given(seeds, st.floats(0, 2))
+def test_the_cheapest_path_is_the_cheapest_of_all(seed, switch):
+    costs = np.random.default_rng(seed).random((3, 6))
+
+    def total(path):
+        return costs[path, range(6)].sum() + switch * np.count_nonzero(np.diff(path))
+
+    least = min(map(total, product(range(3), repeat=6)))
+    assert total(_cheapest_path(costs, switch)) == pytest.approx(least)
+
+
+@quick
+@given(seeds, st.sampled_from([5, 130, 3000]), st.sampled_from([1, 3, 40]))
+def test_cross_products_are_sums_of_shifted_products(seed, rows, farthest):
+    targets, features = np.split(np.random.default_rng(seed).normal(size=(5, rows)), [2])
+    shifted = [np.pad(features, ((0, 0), (lag, 0)))[:, :rows] for lag in range(1, farthest + 1)]
+    expected = np.stack([targets @ each.T for each in shifted], axis=2)
+    np.testing.assert_allclose(cross_products(targets, features, farthest), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("events", [5, 12, 40])
+def test_the_robust_evidence_of_rare_events_is_that_of_their_t_test(events):
+    errors, column = np.random.default_rng(0).normal(size=500), np.zeros(500)
+    column[:events] = 1
+    errors[:events] += 6
+    found = robust_evidence(errors, column, np.ones(500), errors @ column)
+    expected = stats.chi2.isf(stats.ttest_1samp(errors[:events], 0).pvalue, 1)
+    assert found == pytest.approx(expected, rel=0.06)
+
+
+@quick
+@given(seeds)
+def test_the_census_counts_values_changes_and_moves(seed):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.choice([0, 1, 3, np.nan], (40, 3)))
+    follows = rng.random(40) < 0.8
+    moves = table.ffill().diff().abs().mul(follows, axis=0)[5:]
+    expected = [table[5:].count(), (moves > 0).sum(), (moves**2).sum()]
+    np.testing.assert_array_equal(_count(table.to_numpy().T.copy(), follows, 5), expected)

@@ -59,3 +59,10 @@ def test_auto_keeps_many_distinct_delays():
 def test_too_many_lagged_values_are_refused():
     with pytest.raises(InputError, match="60,000 lagged values"):
         discover(np.random.default_rng(0).normal(size=(1000, 400)), 200)
+
+
+def test_a_short_table_gets_the_order_that_its_series_call_for_together():
+    values = np.random.default_rng(0).normal(size=(160, 4))
+    for now in range(5, 160):
+        values[now] += 0.27 * np.roll(values[now - 5], 1)
+    assert "1, 2, 3, 4 and 5 chosen" in note(discover(values), "lags").text

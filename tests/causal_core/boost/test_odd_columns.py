@@ -102,3 +102,41 @@ def test_a_series_that_seldom_changes_is_tested_only_as_a_cause():
     assert (graph.tests.query("effect == 'regime'")["verdict"] == "untestable").all()
     assert graph.tests.query("cause == 'regime'")["p_value"].notna().all()
     assert "not tested as an effect" in note(graph, "untestable").text
+
+
+def test_meters_and_stuck_readings_are_named():
+    frame = one_link()
+    frame["a"] = (frame["a"] + 6).groupby(TIME // 100).cumsum()
+    frame.loc[400:700, "c"] = 0.5
+    graph = discover(frame, 3)
+    assert (note(graph, "meters").series, note(graph, "stuck").series) == (("a",), ("c",))
+    assert graph.curves["change"].all()
+    assert graph.curves["x"].median() == pytest.approx(6, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        lambda f: 10 * TIME + f["c"],
+        lambda f: np.maximum(f["c"].rolling(30, min_periods=1).mean(), 0),
+        lambda f: (f["c"].cumsum() / 9).round(),
+    ],
+    ids=["steep trend", "rain", "coarse sensor"],
+)
+def test_what_only_resembles_a_meter_or_a_stuck_sensor_is_left_as_it_is(column):
+    graph = discover(one_link().assign(c=column), 3)
+    assert not {each.topic for each in graph.notes} & {"meters", "stuck"}
+
+
+def test_series_that_grow_by_ratios_can_be_logged():
+    frame = one_link()
+    grown = frame.assign(a=np.exp(3 * frame["a"]), b=np.exp(2 * frame["b"]))
+    graph = discover(grown, 3, log=["A", "b"], missing="none")
+    np.testing.assert_allclose(
+        graph.tests["strength"], discover(frame, 3).tests["strength"], atol=1e-6
+    )
+    assert note(graph, "log").series == ("a", "b")
+    with pytest.raises(InputError, match=r"'c' goes down to -[\d.]+, which has no logarithm"):
+        discover(grown, 3, log="c")
+    with pytest.raises(InputError, match="no column 'z' for --log"):
+        discover(grown, 3, log="z")

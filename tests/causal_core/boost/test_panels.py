@@ -1,8 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from causal_core import discover
+from causal_core.data.synthetic.awkward import awkward_table
+from causal_core.tables.options import TableOptions
+from causal_core.tables.prepare import prepare
 from tests.causal_core.boost.tables import LINK, edges, note, one_link
 
 
@@ -74,3 +79,20 @@ def test_runs_with_curved_trends_of_their_own():
     rng, time = np.random.default_rng(1), np.linspace(-0.5, 0.5, 30)
     trends = rng.normal(0, 6, (50, 1)) * time + rng.normal(0, 15, (50, 1)) * time**2
     assert edges(discover(add_to_series(panel(50, 30), trends.ravel()), 3, series="run")) == LINK
+
+
+def test_short_runs_with_long_memory_get_their_true_slopes():
+    frame = awkward_table("panel-memory", 0, 15_000)[0]
+    model = discover(frame, 1, series="run").model
+    rows = prepare(frame, TableOptions(series="run"))[1]
+    before = model.predict(rows)
+    for series in range(5):
+        pushed = replace(rows, values=rows.values + (np.arange(5) == series)[:, None])
+        change = np.nanmean(model.predict(pushed)[series] - before[series])
+        assert change * model.variables.scale[series] == pytest.approx(0.85, abs=0.05)
+
+
+def test_long_runs_one_after_another_share_a_course_from_their_starts():
+    frame, truth, _ = awkward_table("panel-course", 0, 60_000)
+    frame.index = pd.date_range("2020", periods=len(frame), freq="h")
+    assert edges(discover(frame, 3, series="run")) == set(truth)

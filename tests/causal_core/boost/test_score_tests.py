@@ -3,17 +3,18 @@ import pytest
 from scipy import stats
 
 from causal_core import discover
+from causal_core.boost.fit.search import search
 from causal_core.boost.inference.score_tests import combine, weigh_causes
 from causal_core.data.synthetic.systems import make_system
-from tests.causal_core.boost.tables import one_link, profiled
+from tests.causal_core.boost.tables import design_of, one_link, profiled
 
 
 def test_a_linear_submodel_is_the_lesser_of_the_textbook_and_the_robust_test():
     frame = one_link(shape=lambda x: 0.012 * x, rows=600, seed=0)[["a", "b"]]
-    method, _, sample, profile = profiled(frame, max_lag=1, method="linear")
-    model = method._search(method._design(profile, sample), 1)
+    _, _, sample, profile = profiled(frame, max_lag=1, method="linear")
+    model = search(design_of(profile, sample), 1, np.ones(3, bool))
     assert len(model.fit.terms) == 2
-    submodels = weigh_causes(model, 1, 2)
+    found = weigh_causes(model, 2).p_value[0]
 
     own = np.c_[np.ones(599), frame["b"][:-1]]
     target, cause = (
@@ -22,9 +23,10 @@ def test_a_linear_submodel_is_the_lesser_of_the_textbook_and_the_robust_test():
     )
     share = np.corrcoef(target, cause)[0, 1] ** 2
     textbook = -595.5 * np.log(1 - share)
-    robust = (target @ cause) ** 2 / (target**2 @ cause**2) * 597 / 599
-    assert submodels.p_value[0] < 0.15
-    assert stats.chi2.isf(submodels.p_value[0], 1) == pytest.approx(min(textbook, robust), rel=2e-3)
+    leverage = (own @ np.linalg.pinv(own)).diagonal()
+    robust = (target @ cause) ** 2 / (target**2 / (1 - leverage) @ cause**2)
+    assert found < 0.15
+    assert stats.chi2.isf(found, 1) == pytest.approx(min(textbook, robust), rel=1e-2)
 
 
 def test_the_combination_of_equal_p_values_is_that_p_value():

@@ -6,7 +6,10 @@ from causal_core.boost.inference.verdicts import WEAK_REASONS, Evidence, judge, 
 def evidence(strength, q_value):
     strength, q_value = np.array(strength, float), np.array(q_value, float)
     effects = list(range(len(strength)))
-    return Evidence(effects, strength, 0 * strength, q_value / 2, q_value, 5000, None)
+    free, sign = 0 * strength + 1, 0 * strength
+    return Evidence(
+        effects, strength, 0 * strength, q_value / 2, q_value, 5000, None, strength, free, sign
+    )
 
 
 def test_each_kind_of_weak_link():

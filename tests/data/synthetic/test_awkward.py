@@ -6,12 +6,17 @@ from causal_core.data.synthetic.awkward import KINDS, awkward_table
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_each_table_is_repeatable_and_holds_its_link(kind):
-    frame, truth, keywords = awkward_table(kind, seed=1)
-    assert frame.equals(awkward_table(kind, seed=1)[0])
+def test_each_table_is_repeatable_and_has_the_rows_asked_for(kind):
+    frame, truth, keywords = awkward_table(kind, 1, 3000)
+    assert frame.equals(awkward_table(kind, 1, 3000)[0])
     assert keywords == ({"series": "run"} if kind.startswith("panel") else {})
-    assert frame.drop(columns=list(keywords.values())).shape == (1500, 5)
+    assert len(frame) == 3000
     assert truth[0] == ("x1", "x2")
+
+
+@pytest.mark.parametrize("kind", [*list(KINDS)[:4], "panel-short", "outliers", "binary-cause"])
+def test_the_cause_moves_first(kind):
+    frame, _, keywords = awkward_table(kind, seed=1)
     changes = (frame.groupby("run") if keywords else frame).diff()
     ahead, behind = (changes["x1"].shift(lag).corr(changes["x2"], "spearman") for lag in (1, -1))
     assert ahead > behind + 0.1

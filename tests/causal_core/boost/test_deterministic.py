@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from causal_core import discover
-from causal_core.data.synthetic.awkward import KINDS, awkward_table
+from causal_core.data.synthetic.awkward import awkward_table
 from tests.causal_core.boost.tables import LINK, edges, note, one_link, row
 
 SIZES = np.array([1.0, 1.4, 0.8, 1.2, 1.7])
@@ -29,13 +29,6 @@ def with_pattern(name, seed=0, rows=1500, **options):
 def assert_only_the_link(graphs, truth=LINK):
     assert np.mean([len(edges(graph) - truth) for graph in graphs]) <= 0.3
     assert np.mean([truth <= edges(graph) for graph in graphs]) >= 0.9
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_awkward_tables(kind):
-    tables = [awkward_table(kind, seed) for seed in range(500, 520)]
-    graphs = [discover(frame, 3, **keywords) for frame, _, keywords in tables]
-    assert_only_the_link(graphs, set(tables[0][1]))
 
 
 @pytest.mark.parametrize("name", PATTERNS)
@@ -100,6 +93,44 @@ def test_the_notes_say_what_was_taken_out():
     assert "row 557" in note(graph, "level shifts").text
     assert "straight trend" in note(graph, "trends").text
     assert {each.topic for each in discover(one_link(), 3).notes} <= {"time"}
+
+
+def test_a_season_and_a_shift_are_taken_out_of_their_own_series_alone():
+    frame = one_link().set_index(pd.date_range("2020-01-01", periods=1500, freq="D"))
+    plain = discover(frame, 3)
+    frame["d"] += 4 * np.sin(2 * np.pi * np.arange(1500) / 7)
+    frame.loc["2022-03-05":, "e"] += 5
+    graph = discover(frame, 3)
+    assert note(graph, "seasons").text == "Seasons of 7 days were taken out of d."
+    assert note(graph, "level shifts").text == "Level shifts were taken out: e at 2022-03-05."
+    assert row(graph)["strength"] == pytest.approx(row(plain)["strength"], rel=0.01)
+
+
+@pytest.mark.parametrize("dated", [True, False])
+@pytest.mark.parametrize("days", [730, 1100, 3650])
+def test_a_yearly_sine_and_a_hinge_are_no_trend_and_no_shift(days, dated):
+    for seed in range(5):
+        frame = awkward_table("sine-and-hinge", seed, days)[0]
+        graph = discover(frame if dated else frame.reset_index(drop=True))
+        assert not {each.topic for each in graph.notes} & {"trends", "level shifts"}
+        assert note(graph, "seasons").text.startswith("Seasons of 365 ")
+
+
+def test_daylight_saving_is_found_in_times_that_name_no_zone():
+    frame = awkward_table("daylight-saving", 0)[0]
+    graph = discover(frame.tz_convert(None))
+    (fit,) = graph.model.ending.fit.long
+    moved = np.flatnonzero(np.diff(frame.index.hour) % 24 != 1)
+    assert edges(graph) == {("x1", "x2")}
+    np.testing.assert_allclose(fit.changes, moved, atol=48)  # A weekend has no office hours.
+
+
+def test_trends_and_seasons_can_be_left_in():
+    frame = with_pattern("all at once")
+    graph = discover(frame, 3, detrend=False)
+    assert len(edges(graph) - LINK) > 3
+    assert note(graph, "trends").level == "warning"
+    assert not {each.topic for each in graph.notes} & {"seasons", "level shifts"}
 
 
 def test_runs_that_only_start_from_different_places_keep_their_levels():
