@@ -63,7 +63,7 @@ def merge_findings(
             layout, basis, [(e, found.source[c], found.coefficients[c]) for c, e, found in links]
         ),
         same_time=_same_time(layout, settings, profile, examined) if settings.same_time else None,
-        model=fitted_model(layout, profile, examined.values()),
+        model=fitted_model(layout, profile, examined),
     )
 
 

@@ -3,7 +3,6 @@
 Its dataclasses, and those that they hold, are part of the stored format of results.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +33,7 @@ class FittedModel:
         equations: One for each variable that was examined as an effect.
         residuals: Shaped (equations, rows): noise from the same rows, so that it is drawn together.
             NaN stands where a row was not used.
-        steady: The variables that change too seldom to have an equation, and so stay as they are.
+        steady: The variables that could not be tested as effects, and so stay as they are.
     """
 
     columns: tuple[Column, ...]
@@ -85,6 +84,8 @@ class FittedModel:
                 [self.columns[i].name for i in np.unique(self.variables.series[lacking])]
             )
             raise InputError(f"The model has no equation for {names}; run it with no targets.")
+        if not modelled:
+            raise InputError("The model has no equations, since no series could be tested.")
         last, known = self.ending.rows, len(self.ending.rows)
         tick = last.tick[-1] + np.arange(1 - known, steps + 1)
         rows = Rows(np.empty((0, len(tick))), tick, np.full(len(tick), last.run[-1]))
@@ -144,9 +145,10 @@ class FittedModel:
         return paths
 
 
-def fitted_model(layout: Layout, profile: Profile, findings: Iterable[Finding]) -> FittedModel:
-    preparation, found = profile.basis.preparation, list(findings)
+def fitted_model(layout: Layout, profile: Profile, findings: dict[int, Finding]) -> FittedModel:
+    preparation, found = profile.basis.preparation, findings.values()
     residuals = np.array([each for finding in found for each in finding.residuals], np.float32)
+    untested = [series for series, finding in findings.items() if finding.reason]
     if len(residuals):
         residuals = residuals[:, ~np.isnan(residuals).all(axis=0)]
         residuals = residuals[:, :: max(-(-residuals.shape[1] // _KEPT_RESIDUALS), 1)]
@@ -160,5 +162,5 @@ def fitted_model(layout: Layout, profile: Profile, findings: Iterable[Finding]) 
         preparation.memory,
         tuple(equation for finding in found for equation in finding.equations),
         residuals,
-        np.flatnonzero(np.isin(preparation.variables.series, profile.steady)),
+        np.flatnonzero(np.isin(preparation.variables.series, untested)),
     )

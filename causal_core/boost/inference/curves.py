@@ -64,10 +64,15 @@ def _axis(layout: Layout, basis: Basis, source: int) -> tuple[np.ndarray, list[s
     variable, width = sources.variable[source], sources.width[source]
     levels = layout.columns[sources.series[source]].levels
     if levels:
-        codes, own = np.arange(len(levels)), slice(variable, variable + width)
-        columns = np.zeros((sources.most_columns, len(codes)))
-        columns[:width] = (codes == variables.level[own, None]) - variables.centre[own, None]
-        columns[:width] /= variables.scale[own, None] * sources.scale[source]
+        indicators = sources.kind[source] == LEVELS
+        codes, own = (
+            np.arange(len(levels)),
+            slice(variable, variable + (width if indicators else 1)),
+        )
+        values = (codes == variables.level[own, None]) - variables.centre[own, None]
+        values /= variables.scale[own, None] * sources.scale[source]
+        columns = np.pad(values, ((0, sources.most_columns - len(values)), (0, 0)))
+        columns = columns if indicators else sources.at(source, values[0])
         return codes.astype(float), list(levels), columns
     grid = np.unique(_grid(sources, source, _POINTS, 0.02 * (width > 1)))
     x = grid * sources.scale[source] * variables.scale[variable]

@@ -23,6 +23,8 @@ def find_shifts(values: np.ndarray) -> list[int]:
     return hide each other from a search of the whole.
     """
     n = values.shape[1]
+    if n < 2 * _SHORTEST_SIDE:
+        return []
     windows, size = [], n
     while size >= min(_SHORTEST_WINDOW, max(n, 4 * _SHORTEST_SIDE)) and size >= n // 8:
         starts = np.linspace(0, n - size, round(2 * n / size) - 1).astype(np.int64)

@@ -29,6 +29,7 @@ def meter_range(readings: np.ndarray, follows: np.ndarray) -> tuple[float, float
     if falls > len(rises) / 10 or (falls and not resets):
         return None
     # The moves of noise round a steep trend cancel when they are added up. A meter's do not.
+    usual /= high
     sums = np.convolve(usual, np.ones(_SUMMED_MOVES), "valid")
     return (low, high) if sums.var() > _SUMMED_MOVES / 4 * usual.var() else None
 

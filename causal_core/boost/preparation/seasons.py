@@ -153,7 +153,7 @@ def merge_frequencies(frequencies: list[float], rows: int) -> tuple[float, ...]:
 def waves_at(tick: np.ndarray, frequencies: Sequence[float] | np.ndarray) -> np.ndarray:
     """The sine and the cosine of each frequency in turn."""
     angles = 2 * np.pi * np.outer(frequencies, tick)
-    return np.stack([np.sin(angles), np.cos(angles)], axis=1).reshape(-1, len(tick))
+    return np.stack([np.sin(angles), np.cos(angles)], axis=1).reshape(2 * len(angles), len(tick))
 
 
 def _gains(values: np.ndarray, rows: Rows, frequencies: list[float]) -> np.ndarray:

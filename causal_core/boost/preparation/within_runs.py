@@ -57,11 +57,14 @@ class WithinRuns:
         if _ROWS_A_SLOPE * count * len(lags) > self.freedom:
             return None
         fit = VectorAutoregression.fit(self.apply(columns)[:, self.rows], count)
-        slopes, last_step = fit.slopes, np.inf
+        slopes, last_step = fit.slopes, 1.0
         for _ in range(_MOST_ROUNDS):
             noise = fit.residual_products(slopes) / self.freedom
-            revised = fit.slopes + fit.inverse @ self._lost_products(slopes, noise, lags)
-            step = float(np.abs(revised - slopes).max())
+            with np.errstate(over="ignore", invalid="ignore"):
+                revised = fit.slopes + fit.inverse @ self._lost_products(slopes, noise, lags)
+                change = revised - slopes
+                moved = (change * (fit.gram[count:, count:] @ change)).sum(axis=0)
+                step = float(np.sqrt((moved / fit.gram.diagonal()[:count]).max()))
             # Near a unit root there may be no solution, and the nearest approach is kept.
             if not step < last_step:
                 break
