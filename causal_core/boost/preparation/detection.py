@@ -98,7 +98,9 @@ def _without_seasons(
         return values
     if mostly_short(bounds):
         return remove_deterministic(values, rows, bounds, terms)[0]
-    left, fit = remove_deterministic(values, rows, bounds, terms.with_slow(2))
+    # Over a cycle or so, a slope and a wave cannot be told apart.
+    cycles = min(terms.frequencies) * np.diff(bounds).max()
+    left, fit = remove_deterministic(values, rows, bounds, terms.with_slow(1 + int(cycles > 1.5)))
     for span, each in zip(long_spans(bounds), fit.long, strict=True):
         slow = slice(each.slow + len(each.shifts))
         left[:, slice(*span)] += (

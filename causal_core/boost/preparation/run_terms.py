@@ -73,33 +73,26 @@ def count_run_terms(values: np.ndarray, rows: Rows, bounds: np.ndarray) -> int:
     harm = np.array([_harm(*each) for each in zip(grams, loads, rss / n, strict=False)])
     needed = (harm[:-1] > 5 + 2.5 * harm[-1]) | ((excess > 1) & (harm[:-1] > 2))
     needed[0] |= excess[0] > 1
-    count = int(np.flatnonzero(np.r_[True, needed])[-1])
-    if not count:
-        # With few runs to a variable, the slopes' own errors differ from run to run.
-        return int(
-            runs > _RUNS_A_VARIABLE * len(values) and _excess(values, rows, 1).max() > _CLEAR_EXCESS
-        )
-    chance = 1.5 + 3 * np.sqrt(2 / runs)
-    while count > 1 and 0 < np.quantile(_excess(values, rows, count), 0.75) < chance:
-        count -= 1
-    return count
+    return int(np.flatnonzero(np.r_[True, needed])[-1]) or int(_levels_differ(values, rows, runs))
 
 
-def _excess(values: np.ndarray, rows: Rows, count: int) -> np.ndarray:
-    """Each variable's noise along the last of ``count`` terms, over its noise along the rest.
+def _levels_differ(values: np.ndarray, rows: Rows, runs: int) -> bool:
+    """Whether runs have levels that pass for long memory.
 
-    Long memory both mimics a trend and hides a level, so the noise is that of an autoregression
-    whose bias is corrected. It is 0 if the rows are too few for that.
+    They show in the noise of an autoregression within runs, once its bias is corrected. With few
+    runs to a variable, the errors of its slopes would show in the same way.
     """
+    if runs <= _RUNS_A_VARIABLE * len(values):
+        return False
     at = np.flatnonzero(rows.has_history(1))
-    columns, run = stack_lags(carry_forward(values), at, (1,)), rows.run[at]
-    fewer, more = (WithinRuns(run, np.ones(len(at), bool), terms) for terms in (count - 1, count))
-    if (corrected := more.unbias(columns, (1,))) is None:
-        return np.zeros(len(values))
+    columns = stack_lags(carry_forward(values), at, (1,))
+    within = WithinRuns(rows.run[at], np.ones(len(at), bool), 1)
+    if (corrected := within.unbias(columns, (1,))) is None:
+        return False
     errors = corrected[0].residuals(columns, corrected[1])
-    errors -= errors.mean(axis=1, keepdims=True)
-    before, after = ((within.apply(errors) ** 2).sum(axis=1) for within in (fewer, more))
-    return (before - after) / max(fewer.freedom - more.freedom, 1) / (after / more.freedom + 1e-12)
+    inside = (within.apply(errors) ** 2).sum(axis=1)
+    between = len(at) * errors.var(axis=1) - inside
+    return bool((between / runs > _CLEAR_EXCESS * inside / within.freedom).any())
 
 
 def _run_loads(

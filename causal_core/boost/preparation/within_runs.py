@@ -29,7 +29,7 @@ class WithinRuns:
         self._groups, self.overlap = [], np.zeros(min(lengths.max(), LONGEST_RUN) + 1)
         for length in np.unique(lengths[(lengths > 0) & (lengths <= LONGEST_RUN)]).tolist():
             places = self.rows[starts[lengths == length, None] + np.arange(length)]
-            basis = polynomials(length, max(removed, 1))[:removed]
+            basis = polynomials(length, removed)
             self._groups.append((places, basis))
             for each in basis:
                 self.overlap[:length] += (
@@ -74,11 +74,15 @@ class WithinRuns:
         return fit, slopes
 
     def inflation(self, slopes: np.ndarray) -> float:
-        """How much the correction to these ``slopes`` adds to a variance; set by simulation."""
+        """How much the correction to these ``slopes`` widens a variance.
+
+        The bias grows with the slope, by about ``lost / (1.1 - memory)`` in simulations, so solving
+        for the slope magnifies its error.
+        """
         count = slopes.shape[1]
         memory = np.median(slopes.reshape(-1, count, count).sum(axis=0).diagonal())
         lost = self.overlap[0] / len(self.rows)
-        return float(1 + 1.5 * lost / (1.1 - np.clip(memory, 0, 1))) ** 2
+        return float(max(1 - lost / (1.1 - np.clip(memory, 0, 1)), 0.25)) ** -2
 
     def _lost_products(
         self, slopes: np.ndarray, noise: np.ndarray, lags: tuple[int, ...]
