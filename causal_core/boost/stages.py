@@ -23,6 +23,8 @@ from causal_core.boost.preparation.course import find_course
 from causal_core.boost.preparation.plan import Preparation, plan_preparation
 from causal_core.boost.preparation.screening import find_stuck, screen
 from causal_core.boost.preparation.seasons import Calendar
+from causal_core.boost.preparation.stocks import find_stocks
+from causal_core.boost.preparation.variables import Variables
 from causal_core.boost.profile import Ending, Profile
 from causal_core.boost.tiles import Sampling, take_census
 from causal_core.errors import InputError
@@ -81,15 +83,10 @@ class Boost(Method[Profile, Finding]):
 
         with one_blas_thread():
             variables, reasons = screen(layout, sample)
-            course = find_course(layout, variables, table) if self.settings.detrend else None
-            preparation, adjusted = plan_preparation(
-                variables,
-                course,
-                Calendar.of(layout.step),
-                sample,
-                sampling.size,
-                self.settings.detrend,
-            )
+            preparation, adjusted = self._prepare(variables, sample, table)
+            if stocks := find_stocks(variables, adjusted):
+                variables, reasons = screen(layout, sample, stocks)
+                preparation, adjusted = self._prepare(variables, sample, table)
             basis, leads = self._plan_basis(preparation, adjusted, table)
             design = Design(basis, lay_out_groups(basis), adjusted)
             last = Span(len(sample) - max(basis.lags) - 1, len(sample))
@@ -151,6 +148,13 @@ class Boost(Method[Profile, Finding]):
         with one_blas_thread():
             examined = dict(zip(self.effects, findings, strict=True))
             return merge_findings(self.layout, self.settings, targets, profile, examined)
+
+    def _prepare(
+        self, variables: Variables, sample: Rows, table: Table
+    ) -> tuple[Preparation, Adjusted]:
+        detrend, calendar = self.settings.detrend, Calendar.of(self.layout.step)
+        course = find_course(self.layout, variables, table) if detrend else None
+        return plan_preparation(variables, course, calendar, sample, self._sampling.size, detrend)
 
     def _plan_basis(
         self, preparation: Preparation, adjusted: Adjusted, table: Table

@@ -1,5 +1,7 @@
 """Series that cannot be tested, and why."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from causal_core.boost.preparation.adjusted import Adjusted
@@ -19,11 +21,13 @@ def fewest_rows(lag: int) -> int:
     return FEWEST_VALUES + 2 * lag
 
 
-def screen(layout: Layout, sample: Rows) -> tuple[Variables, dict[int, str]]:
+def screen(
+    layout: Layout, sample: Rows, stocks: Sequence[int] = ()
+) -> tuple[Variables, dict[int, str]]:
     """The variables of the series that can be tested, and why each of the others cannot."""
     reasons = _find_empty(layout, sample)
     if usable := [i for i in range(len(layout.columns)) if i not in reasons]:
-        variables = plan_variables(layout.columns, sample, usable)
+        variables = plan_variables(layout.columns, sample, usable, stocks)
         reasons |= _find_redundant(layout, variables, variables.read(sample), sample)
     if len(reasons) == len(layout.columns):
         causes = [f"{layout.names[i]} {reason}" for i, reason in sorted(reasons.items())]

@@ -1,5 +1,6 @@
 """Series as standardised variables: one for a number, and an indicator each for categories."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -83,14 +84,16 @@ class Variables:
         return values
 
 
-def plan_variables(columns: tuple[Column, ...], sample: Rows, usable: list[int]) -> Variables:
-    """Plan the variables of the ``usable`` series from a sample of the table."""
+def plan_variables(
+    columns: tuple[Column, ...], sample: Rows, usable: list[int], stocks: Sequence[int] = ()
+) -> Variables:
+    """Plan the variables of the ``usable`` series from a sample. ``stocks`` are never meters."""
     plans, follows = [], sample.has_history(1)
     for series in usable:
         values, column = sample.values[series], columns[series]
         if column.levels:
             plans += _indicators(series, values[~np.isnan(values)], len(column.levels))
-        elif not column.logged and (limits := meter_range(values, follows)):
+        elif not (column.logged or series in stocks) and (limits := meter_range(values, follows)):
             plan = _number(series, _metered(values, sample, *limits), *limits)
             plans.append(plan._replace(low=limits[0], high=limits[1], meter=True))
         else:
