@@ -67,9 +67,17 @@ class TimeAxis:
             )
         start = np.datetime64(self.start, "us")
         if self.months:
-            month = start.astype("datetime64[M]")
-            return month + tick * self.months + (start - month)
+            return _months_later(start, tick * self.months)
         return start + np.timedelta64(round(tick * self.size * 1e6), "us")
+
+
+def _months_later(start: np.datetime64, count: int) -> np.datetime64:
+    """The same day of the month, or its last day if it is shorter or ``start`` ends a month."""
+    day, month = start.astype("datetime64[D]"), start.astype("datetime64[M]")
+    first, following = (month + count + np.arange(2)).astype("datetime64[D]")
+    ends_month = (day + 1).astype("datetime64[M]") != month
+    later = following - 1 if ends_month else min(first + (day - month), following - 1)
+    return later + (start - day)
 
 
 @dataclass(frozen=True)
