@@ -94,6 +94,7 @@ def _test_columns(
         profile.within_step,
         stacked("carried"),
         stacked("free"),
+        stacked("leans"),
         sign,
     )
     weakness, forbidden = (

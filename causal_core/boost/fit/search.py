@@ -33,6 +33,7 @@ class OwnPast:
         fixed: The terms that every fit of this effect keeps.
         shares: How much of ``rss`` each plain group's first column would explain.
         free: The share of each such column that the effect's own past does not foretell.
+        leans: The sign of each such column's product with the effect's previous value.
     """
 
     rss: float
@@ -40,6 +41,7 @@ class OwnPast:
     fixed: Chosen
     shares: np.ndarray
     free: np.ndarray
+    leans: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -113,12 +115,14 @@ def fit_own_past(products: Products, variable: int) -> tuple[Fit, OwnPast]:
     fit = Fit(products, fixed)
     straight_rss = fit.rss
     boost(fit, own)
+    plain, previous = len(candidates.kept), list(fixed)[1] * fit.width
     return fit, OwnPast(
         fit.rss,
         _ROUGHNESS * (straight_rss - fit.rss),
         fixed,
-        fit.gains()[0][: len(candidates.kept), 0] / fit.rss,
-        (fit.grams[:, 0, 0] / (products.grams[:, 0, 0] + fit.tolerance))[: len(candidates.kept)],
+        fit.gains()[0][:plain, 0] / fit.rss,
+        (fit.grams[:, 0, 0] / (products.grams[:, 0, 0] + fit.tolerance))[:plain],
+        np.sign(products.cross(np.array([previous]))[0, :: fit.width][:plain]),
     )
 
 

@@ -34,6 +34,7 @@ def describe(model: Model, n_series: int) -> Finding:
     main = best.of_each_cause(at_lag & ~best.joint)
     found.source[tested] = design.groups.source[tests.origin[main]]
     found.free[tested] = model.own.free[tests.group[main]]
+    found.leans[tested] = model.own.leans[tests.group[main]]
     found.coefficients[tested] = _coefficients(model, tests, main, best.last[main] + 1, at_lag)
     found.shape[tested[best.curved[main]]] = NONLINEAR
     _mark_products(model, tests, best, found)

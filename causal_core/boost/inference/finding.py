@@ -19,6 +19,7 @@ class Finding:
         alone: The strength of its best straight line if no other series is allowed for.
         carried: Its strength within the fitted equation, where no other series may stand in.
         free: The share of its main lag that the effect's own past does not foretell.
+        leans: +1 if that lag goes with the effect's previous value, and -1 if against it.
         stand_in: The series that can take its place in the model, or -1.
         partner: The series with which it acts, if its shape is joint; else -1.
         signed: Whether its curve at the main lag speaks for the link.
@@ -36,6 +37,7 @@ class Finding:
     alone: np.ndarray
     carried: np.ndarray
     free: np.ndarray
+    leans: np.ndarray
     stand_in: np.ndarray
     partner: np.ndarray
     signed: np.ndarray
@@ -67,6 +69,7 @@ def blank_finding(n_series: int, n_lags: int, width: int, reason: str = "") -> F
         alone=np.zeros(n_series),
         carried=np.zeros(n_series, np.float32),
         free=np.ones(n_series, np.float32),
+        leans=np.zeros(n_series, np.int8),
         stand_in=np.full(n_series, -1, np.int32),
         partner=np.full(n_series, -1, np.int32),
         signed=np.ones(n_series, bool),

@@ -38,6 +38,7 @@ class Evidence:
     within_step: WithinStep | None
     carried: np.ndarray
     free: np.ndarray
+    leans: np.ndarray
     sign: np.ndarray
 
 
@@ -79,11 +80,12 @@ def _sizes(evidence: Evidence, alpha: float) -> np.ndarray:
     """Each link's strength, or in a loop of control what it would be if the loop were open.
 
     A controller sets the cause against the effect, so the effect's past foretells nearly all of it.
-    Only the rest can show the link, though all of it acts.
+    Only the rest can show the link, though all of it acts. A cause that is no target has no
+    test of the way back, so there it must lean against the effect that it acts on.
     """
     effects = evidence.effects
     acts = evidence.sign * (evidence.q_value <= alpha / 50)
-    against = np.zeros(acts.shape, bool)
+    against = acts * evidence.leans < 0
     against[:, effects] = acts[:, effects] * acts[:, effects].T < 0
     controlled = against & (evidence.free < _CONTROLLED)
     return np.minimum(evidence.strength / np.where(controlled, evidence.free + 1e-9, 1), 1)
