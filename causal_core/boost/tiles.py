@@ -12,7 +12,7 @@ _TILE_ROWS = 8192
 _WHOLE_TILES = 3
 _FEWEST_TILES, _MOST_TILES = 2, 8
 _HELD_CELLS = 5e6
-# A stretch that is stuck from just before a tile must be seen to be.
+# Enough to see that a reading has been stuck since just before a tile.
 _SHORTEST_LEAD = 64
 # A tile joins the sample if some series has this many times more there than in any sampled tile.
 _FAR_MORE = 4

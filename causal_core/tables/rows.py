@@ -116,7 +116,7 @@ class Span(NamedTuple):
 class Rows:
     """Rows of a prepared table, in order of run and then of time.
 
-    ``values`` is float64 with one C-contiguous line per series, and NaN where missing. ``tick``
+    ``values`` is float64 with one C-contiguous row per series, and NaN where missing. ``tick``
     (int64) counts time steps from the table's earliest time, so it jumps at a gap. ``run``
     (int64) numbers the runs of a panel. ``weight``, if given, is how many times each row counts as
     an effect; causes reach back past it.

@@ -32,7 +32,7 @@ class Groups:
         lag: Its lag; 0 if it has several.
         feature: Each column's place among the design's features; -1 for padding.
         delay: Each column's lag.
-        submodels: The prior weight of the submodel that ends at each column; 1 in all a series.
+        submodels: The prior weight of the submodel that ends at each column. Each series has 1.
         factors: The features of its first cosine, its second and its value; or its first three.
     """
 

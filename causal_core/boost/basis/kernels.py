@@ -1,7 +1,7 @@
 """The compiled linear algebra of boosting.
 
 A set of columns is a flat buffer and the place where each column starts, so that a lag is a shifted
-submodel and nothing is copied. A start of -1 stands for a column of zeros, which pads a group.
+view and nothing is copied. A start of -1 stands for a column of zeros, which pads a group.
 """
 
 import numpy as np
@@ -48,7 +48,7 @@ def dot_columns(flat: np.ndarray, starts: np.ndarray, vectors: np.ndarray, out: 
 
 @kernel()
 def copy_columns(flat: np.ndarray, starts: np.ndarray, scale: np.ndarray, out: np.ndarray) -> None:
-    """Write each column, times ``scale``, to an entry of ``out``."""
+    """Write each column, times ``scale``, to a row of ``out``."""
     for j in range(len(starts)):
         vector, column = out[j], flat[max(starts[j], 0) :]
         live = 1.0 if starts[j] >= 0 else 0.0

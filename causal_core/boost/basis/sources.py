@@ -18,7 +18,7 @@ from causal_core.compiled import kernel
 VALUE, CHANGE, LEVELS, RAW = 0, 1, 2, 3
 _BINS = 256
 _TIE = 1e-9
-_TIMED_SHARE = 0.15
+_DETERMINISTIC_SHARE = 0.15
 
 Changes = Callable[[int], np.ndarray]
 
@@ -104,8 +104,8 @@ def plan_sources(variables: Variables, adjusted: Adjusted, smooth: bool) -> Sour
     # By Dickey and Fuller, a random walk's slope falls short of 1 by a few parts in the length.
     shortfall = (1 - memory) * len(adjusted.rows) / (len(adjusted.bounds) - 1)
     walks = (memory > 0.9) & (shortfall < 16 + 8 * adjusted.terms.count_slow())
-    timed = smooth & (np.nanvar(adjusted.raw - adjusted.values, axis=1) > _TIMED_SHARE)
-    walks, timed = walks & ~variables.discrete, timed & ~variables.discrete
+    has_raw = smooth & (np.nanvar(adjusted.raw - adjusted.values, axis=1) > _DETERMINISTIC_SHARE)
+    walks, has_raw = walks & ~variables.discrete, has_raw & ~variables.discrete
     plans = []
     blank = np.full(_BINS, np.inf), np.zeros((width - 1, _BINS)), np.zeros(101)
     for series in np.unique(variables.series).tolist():
@@ -115,7 +115,7 @@ def plan_sources(variables: Variables, adjusted: Adjusted, smooth: bool) -> Sour
             plans += [(series, i, LEVELS, min(own[-1] + 1 - i, width), 1.0, *blank) for i in firsts]
             continue
         variable = int(own[0])
-        wanted = [True, walks[variable], timed[variable]]
+        wanted = [True, walks[variable], has_raw[variable]]
         for kind in np.array([VALUE, CHANGE, RAW])[wanted].tolist():
             numbers = _numbers(kind, variable, adjusted.values, adjusted.changes, adjusted.raw)
             numbers = numbers[~adjusted.missing[variable]]

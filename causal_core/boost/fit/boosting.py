@@ -41,7 +41,7 @@ def prune(fit: Fit, fixed: Chosen) -> Fit:
         idlest = min(losses, key=losses.__getitem__)
         if losses[idlest] > 0:
             break
-        fit = Fit(fit.products, {b: size for b, size in fit.terms.items() if b != idlest})
+        fit = Fit(fit.products, {at: size for at, size in fit.terms.items() if at != idlest})
     return fit
 
 

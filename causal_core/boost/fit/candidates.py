@@ -15,7 +15,7 @@ NO_PAIRS = np.empty((0, 2), np.int64)
 class Candidates:
     """Some of a design's groups, then joint groups of ``pairs`` of its groups.
 
-    Column k of candidate b is number ``b * width + k``. ``series`` and ``partner`` differ only for
+    Column k of candidate g is number ``g * width + k``. ``series`` and ``partner`` differ only for
     a joint group.
     """
 
@@ -158,7 +158,7 @@ class SummedProducts(Products):
 
 
 def grams_of(columns: np.ndarray, width: int, weights: np.ndarray) -> np.ndarray:
-    """The weighted cross-products within each ``width`` variables of ``columns``."""
+    """The weighted cross-products within each ``width`` rows of ``columns``."""
     starts = (np.arange(len(columns)) * len(weights)).reshape(-1, width)
     grams = np.zeros((len(starts), width, width))
     group_grams(columns.ravel(), starts, weights, grams)

@@ -34,8 +34,8 @@ class Spread:
     centre: np.ndarray
     slopes: np.ndarray
 
-    def at(self, signs: np.ndarray) -> np.ndarray:
-        return np.exp(np.clip(self.slopes @ signs - self.slopes @ self.centre, *_LOG_SPREADS))
+    def at(self, predictors: np.ndarray) -> np.ndarray:
+        return np.exp(np.clip(self.slopes @ predictors - self.slopes @ self.centre, *_LOG_SPREADS))
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Reweighting:
         columns = design.read(self.pilot.terms)
         if self.spread:
             sizes = np.abs(target - self.pilot.coefficients @ columns) / self.spread.unit
-            precision = self.spread.at(_signs(design, variable, sizes)) ** -2
+            precision = self.spread.at(_predictors(design, variable, sizes)) ** -2
         if self.settled is not None:
             fitted, root = self.settled @ columns, np.sqrt(precision)
             target = fitted + _pulls((target - fitted) * root, seen, self.softness) / root
@@ -78,9 +78,9 @@ def plan_reweighting(
     unit = float(np.abs(residual[seen]).mean()) + 1e-300
     sizes = np.abs(residual) / unit
     # The rows after a shock are not fitted, but they show how long the noise stays loud.
-    signs, known = _signs(design, pilot.variable, sizes), design.known(pilot.variable)
-    spread = _fit_spread(sizes[known], signs[:, known], unit)
-    plan, precision = Reweighting(pilot, spread), spread.at(signs) ** -2 if spread else 1.0
+    predictors, known = _predictors(design, pilot.variable, sizes), design.known(pilot.variable)
+    spread = _fit_spread(sizes[known], predictors[:, known], unit)
+    plan, precision = Reweighting(pilot, spread), spread.at(predictors) ** -2 if spread else 1.0
     if softness := _choose_softness((residual * np.sqrt(precision))[seen]):
         weights = seen * precision
         settled = _settle(columns, target, weights, pilot.coefficients, softness)
@@ -111,7 +111,7 @@ def _running_means(
             levels[i] += seen[t] * rates[i] * (size - levels[i])
 
 
-def _signs(design: Design, variable: int, sizes: np.ndarray) -> np.ndarray:
+def _predictors(design: Design, variable: int, sizes: np.ndarray) -> np.ndarray:
     """The residual's own recent sizes, those of all innovations, and the variable's level."""
     own = recent_level(sizes, design.known(variable))
     shared = recent_level(design.volatility, np.ones(len(design.volatility), bool))
@@ -119,10 +119,10 @@ def _signs(design: Design, variable: int, sizes: np.ndarray) -> np.ndarray:
     return np.vstack([own, shared[:, design.reach :], level])
 
 
-def _fit_spread(sizes: np.ndarray, signs: np.ndarray, unit: float) -> Spread | None:
+def _fit_spread(sizes: np.ndarray, predictors: np.ndarray, unit: float) -> Spread | None:
     """None if the past says little of the residual's size."""
-    centre = signs.mean(axis=1)
-    terms = signs - centre[:, None]
+    centre = predictors.mean(axis=1)
+    terms = predictors - centre[:, None]
     inverse = np.linalg.inv(terms @ terms.T + 5 * np.eye(len(terms)))
     capped = np.minimum(sizes, 4)
     score = terms @ capped
@@ -130,9 +130,9 @@ def _fit_spread(sizes: np.ndarray, signs: np.ndarray, unit: float) -> Spread | N
         return None
     spread = Spread(unit, centre, np.zeros(len(terms)))
     for _ in range(8):
-        step = inverse @ (terms @ np.minimum(sizes / spread.at(signs), 5))
+        step = inverse @ (terms @ np.minimum(sizes / spread.at(predictors), 5))
         spread = replace(spread, slopes=spread.slopes + step)
-    variance = spread.at(signs) ** 2
+    variance = spread.at(predictors) ** 2
     return spread if variance.mean() * (1 / variance).mean() > _WORTHWHILE else None
 
 

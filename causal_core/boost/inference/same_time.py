@@ -64,7 +64,7 @@ def _orient(a: np.ndarray, b: np.ndarray, relayed: float) -> tuple[float, str]:
 def _find_links(residuals: np.ndarray, alpha: float) -> list[tuple[int, int, float, float]]:
     values = standardise(residuals.astype(float))
     curves = np.array(
-        [_curves(variable, ~np.isnan(raw)) for variable, raw in zip(values, residuals, strict=True)]
+        [_curves(residual, ~np.isnan(raw)) for residual, raw in zip(values, residuals, strict=True)]
     )
     first, second = np.triu_indices(len(values), 1)
     marginal = _marginal_p_values(values, curves)
@@ -93,13 +93,13 @@ def _find_links(residuals: np.ndarray, alpha: float) -> list[tuple[int, int, flo
     return list(zip(first[found], second[found], strength[found], q_value[found], strict=True))
 
 
-def _curves(variable: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """The variable itself and three cosines of its rank, orthonormal."""
-    ordered = np.sort(variable[seen])
-    rank = (np.searchsorted(ordered, variable) + np.searchsorted(ordered, variable, "right")) / 2
+def _curves(residual: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """The residual itself and three cosines of its rank, orthonormal."""
+    ordered = np.sort(residual[seen])
+    rank = (np.searchsorted(ordered, residual) + np.searchsorted(ordered, residual, "right")) / 2
     cosines = np.cos(np.pi * np.outer([2, 1, 3], rank / max(len(ordered), 1)))
-    columns = np.vstack([np.ones(len(variable)), variable, cosines]) * seen
-    factor = np.linalg.cholesky(columns @ columns.T + 1e-6 * len(variable) * np.eye(len(columns)))
+    columns = np.vstack([np.ones(len(residual)), residual, cosines]) * seen
+    factor = np.linalg.cholesky(columns @ columns.T + 1e-6 * len(residual) * np.eye(len(columns)))
     return np.linalg.solve(factor, columns)[1:]
 
 

@@ -88,10 +88,10 @@ def combine(
     statistics: np.ndarray, ranks: np.ndarray, weights: np.ndarray, cause: np.ndarray, size: int
 ) -> np.ndarray:
     """Each cause's p-value over its submodels, by the Cauchy combination (Liu and Xie 2020)."""
-    variable, place = np.nonzero(weights * ranks)
-    p_values = np.clip(chdtrc(ranks[variable, place], statistics[variable, place]), 1e-300, 0.9)
-    total = np.bincount(cause[variable], weights[variable, place] / np.tan(np.pi * p_values), size)
-    return np.where(np.bincount(cause[variable], minlength=size), np.arctan2(1, total) / np.pi, 1.0)
+    group, place = np.nonzero(weights * ranks)
+    p_values = np.clip(chdtrc(ranks[group, place], statistics[group, place]), 1e-300, 0.9)
+    total = np.bincount(cause[group], weights[group, place] / np.tan(np.pi * p_values), size)
+    return np.where(np.bincount(cause[group], minlength=size), np.arctan2(1, total) / np.pi, 1.0)
 
 
 def _groups_by_cause(candidates: Candidates, effect: int) -> tuple[np.ndarray, ...]:
@@ -155,13 +155,13 @@ def _robust_statistics(
     # A residual is smaller than the noise, and much smaller in a row that the fit leans on.
     leverage = np.minimum(np.einsum("it,it->t", orthonormal, orthonormal) * rows.precision, 0.999)
     shrunk = fit.products.n / rows.total * (1 - leverage) ** (1 + leverage)
-    stretch = np.sqrt(rows.precision / shrunk)
-    errors = (rows.target - fit.loads @ orthonormal) * stretch
+    scale = np.sqrt(rows.precision / shrunk)
+    errors = (rows.target - fit.loads @ orthonormal) * scale
     squares = errors**2
     if fit is not model.fit and not (model.reweighting and model.reweighting.spread):
         # Residuals that keep all of a real effect count it as noise. Where the variance is steady
         # it is safe to go halfway to those of the full fit.
-        squares = (squares + ((rows.target - model.fitted) * stretch) ** 2) / 2
+        squares = (squares + ((rows.target - model.fitted) * scale) ** 2) / 2
     squares *= rows.counts * rows.precision
     variance, slopes_alone = 1e-3 * fit.rss / fit.freedom * grams, np.empty(len(groups))
     root = np.sqrt(rows.precision)

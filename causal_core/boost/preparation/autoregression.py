@@ -123,9 +123,9 @@ def fill_from_past(
     comes before it.
     """
     for i in range(len(values)):
-        variable, innovation = values[i], innovations[i]
-        for t in range(len(variable)):
-            forecast = memory[i] * variable[t - 1] if follows[t] else 0.0
-            if np.isnan(variable[t]):
-                variable[t] = forecast
-            innovation[t] = variable[t] - forecast if follows[t] else 0.0
+        own, innovation = values[i], innovations[i]
+        for t in range(len(own)):
+            forecast = memory[i] * own[t - 1] if follows[t] else 0.0
+            if np.isnan(own[t]):
+                own[t] = forecast
+            innovation[t] = own[t] - forecast if follows[t] else 0.0

@@ -44,7 +44,7 @@ def find_shifts(values: np.ndarray) -> list[int]:
         sides = {side for start, stop in split for side in ((start, at), (at, stop))}
         found += [(*_best_shift(variables, start, stop), start, stop) for start, stop in sides]
     shifts += [
-        row for row in _shared_jumps(variables) if all(abs(row - step) > 2 for step in shifts)
+        row for row in _shared_jumps(variables) if all(abs(row - shift) > 2 for shift in shifts)
     ]
     return _confirm(variables, sorted(shifts)) if shifts else []
 
@@ -78,7 +78,7 @@ def _confirm(variables: np.ndarray, shifts: list[int]) -> list[int]:
         inverse = np.linalg.inv(whitened @ whitened.T + ridge)
         sizes = inverse @ (whitened @ target)
         squares = uniform_filter1d((target - sizes @ whitened) ** 2, _SHORTEST_SIDE) + 1e-12
-        # A step in a noisy stretch is judged by the noise there.
+        # A shift in a noisy stretch is judged by the noise there.
         variance = np.maximum(
             squares.mean() * inverse.diagonal(), (inverse @ whitened) ** 2 @ squares
         )

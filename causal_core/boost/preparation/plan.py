@@ -22,7 +22,7 @@ class Preparation:
     """Arrays have an entry per variable.
 
     Attributes:
-        tile: The rows in a tile.
+        tile: How many rows a tile has.
         memory: The slope on the previous value.
         noise: The mean size of an innovation.
         wander: A local mean past this size, or a mean square past ``power``, shows that a tile

@@ -16,10 +16,10 @@ _PASSING = 4.5
 
 @dataclass(frozen=True)
 class ShockLimits:
-    """How large a innovation must be to count.
+    """How large an innovation must be to count.
 
     Attributes:
-        usual: Each variable's upper quartile of innovation; infinite for a discrete variable.
+        usual: The upper quartile of each variable's innovations, in size; infinite if discrete.
         own: The limit for each variable by itself.
         common: The limit for all variables together, in units of ``usual``. It is infinite unless
             such shocks pass at once, since one that works through the system misleads nobody.
