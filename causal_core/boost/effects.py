@@ -79,7 +79,8 @@ class Effects:
         model = Model(
             variable, fit_all(fit, own.fixed), own, rows, listed.needed, listed.reweighting
         )
-        found = replace(describe(model, self._n_series), shifts=gathered.shifts(variable))
+        found = describe(model, self._n_series)
+        found = replace(found, shifts=gathered.shifts(variable), stuck=gathered.was_stuck(variable))
         if len(listed.kept) == self._allowed(variable).sum() or not self._has_rows(variable):
             return found
         on_sample = describe(self._search(variable), self._n_series)

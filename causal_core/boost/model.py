@@ -48,7 +48,10 @@ class FittedModel:
     steady: np.ndarray
 
     def transform(self, rows: Rows) -> np.ndarray:
-        """The rows' adjusted variables, shaped (variables, rows)."""
+        """The rows' adjusted variables, shaped (variables, rows).
+
+        A long table keeps the terms of its sampled tiles alone, and carries them over the others.
+        """
         return read_variables(self.variables, self.course, rows) - self.ending.fit.at(rows)
 
     def inverse(self, adjusted: np.ndarray, rows: Rows) -> np.ndarray:

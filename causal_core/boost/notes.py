@@ -72,7 +72,8 @@ def data_notes(layout: Layout, profile: Profile, findings: dict[int, Finding]) -
     if meters := tuple(names[i] for i in variables.series[variables.meter]):
         text = "Running totals were analysed by their increase in each step, without their resets"
         yield Note("meters", f"{text}: {list_names(meters)}.", meters)
-    if stuck := tuple(names[i] for i in profile.stuck):
+    repeating = {*profile.stuck, *(at for at, found in findings.items() if found.stuck)}
+    if stuck := tuple(names[i] for i in sorted(repeating)):
         text = (
             f"Long stretches of one repeated value were taken as missing, in {list_names(stuck)}."
         )

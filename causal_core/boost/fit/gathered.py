@@ -46,6 +46,9 @@ class Gathered:
         found = [each[each[:, 2 + variable] > 0, :2] for each in self._by_tile("shifts")]
         return np.vstack([np.empty((0, 2), np.int64), *found])
 
+    def was_stuck(self, variable: int) -> bool:
+        return bool(self._sums["stuck"][variable])
+
     def _total(self, name: str) -> np.ndarray:
         parts = (w * self._sums.get(f"{name}/{at}", 0.0) for at, w in enumerate(self._weights))
         return np.asarray(sum(parts))

@@ -15,6 +15,7 @@ from causal_core.boost.basis.kernels import copy_columns
 from causal_core.boost.basis.plan import Basis
 from causal_core.boost.blocks import MOST_BLOCKS, block_of
 from causal_core.boost.fit.shortlist import Shortlist
+from causal_core.boost.preparation.screening import find_stuck
 from causal_core.boost.preparation.seasons import FEWEST_CYCLES
 from causal_core.boost.tiles import Tile, cut_tiles
 from causal_core.method import Sums, add_sums
@@ -109,6 +110,8 @@ class SumPlan:
         stands_for = design.counts[kept] / chance[kept]
         values = [columns[:, kept] / root[kept], precision[:, kept], stands_for, block[kept]]
         sums[f"kept/{tile.start}"] = np.vstack(values, dtype=np.float32)
+        variables = self.basis.variables
+        sums["stuck"] = np.isin(variables.series, find_stuck(variables, adjusted)).astype(float)
         if len(shifts := adjusted.terms.shifts):
             sums[f"shifts/{tile.start}"] = np.c_[shifts.run, shifts.tick, shifts.moves]
         return sums

@@ -7,7 +7,7 @@ import numpy as np
 from causal_core.boost.fit.equation import Equation
 
 LINEAR, NONLINEAR, JOINT = 0, 1, 2
-_OF_THE_EFFECT = {"n_rows", "reason", "equations", "residuals", "shifts"}
+_OF_THE_EFFECT = {"n_rows", "reason", "equations", "residuals", "shifts", "stuck"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Finding:
         equations: One for each of the effect's variables.
         residuals: Theirs, in rows spread over the sample; NaN in those that were not used.
         shifts: The run and tick of each level shift found in the effect outside the sample.
+        stuck: Whether the pass over a long table took some repeated values of it as missing.
     """
 
     p_value: np.ndarray
@@ -51,6 +52,7 @@ class Finding:
     equations: tuple[Equation, ...] = ()
     residuals: tuple[np.ndarray, ...] = ()
     shifts: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
+    stuck: bool = False
 
     def overlay(self, other: "Finding", where: np.ndarray) -> "Finding":
         """This finding, with the other's results for the causes in ``where``."""

@@ -114,6 +114,12 @@ def test_meters_and_stuck_readings_are_named():
     assert graph.curves["x"].median() == pytest.approx(6, abs=0.3)
 
 
+def test_a_reading_that_is_stuck_outside_the_sample_is_named():
+    frame = one_link(rows=60_000)
+    frame.loc[25_000:30_000, "c"] = 0.5
+    assert note(discover(frame, 3), "stuck").series == ("c",)
+
+
 @pytest.mark.parametrize(
     "column",
     [
