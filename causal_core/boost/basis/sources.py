@@ -82,7 +82,7 @@ class Sources:
     def expected(self, deterministic: np.ndarray) -> np.ndarray:
         """The mean of the `raw_columns` where the variables have this deterministic part."""
         means = []
-        for i in np.flatnonzero(self.kind == RAW):
+        for i in np.flatnonzero(self.kind == RAW).tolist():
             (own,) = np.flatnonzero((self.variable == self.variable[i]) & (self.kind == VALUE))
             spread = self.quantiles[own, 2::4, None] * self.scale[own]
             raw = (spread - spread.mean() + deterministic[self.variable[i]]) / self.scale[i]

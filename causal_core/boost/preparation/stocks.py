@@ -5,7 +5,6 @@ in a tank rises in the same way, yet its increases alone would hide what it does
 """
 
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 from scipy.special import chdtri
@@ -20,6 +19,7 @@ _CHANCE = 1e-4
 # What each level or trend that is taken out may explain by chance, in units of the noise.
 _GAIN_A_TERM = 3.0
 _FARTHEST = 200
+_MOST_TRIED = 4
 
 
 def find_stocks(variables: Variables, adjusted: Adjusted) -> list[int]:
@@ -40,24 +40,38 @@ def find_stocks(variables: Variables, adjusted: Adjusted) -> list[int]:
     segments, whole = len(bounds) - 1, rows.has_history(order)
     saved = (full.slow - 2) * segments + 3 * len(full.shifts)
     bar = chdtri(1, _CHANCE / (meter.sum() * (~meter).sum()))
-    stocks, to_beat = set(), dict[tuple[int, int], float]()
-    for terms in (full, plain) if saved else (full,):
-        left = remove_deterministic(values, rows, bounds, terms, adjusted.fit)[0]
-        stack, complete = lagged(left, whole, order)
-        needed = bar + _GAIN_A_TERM * terms.slow * segments
-        meters = enumerate(np.flatnonzero(meter), len(meter))
-        for (reading, at), effect in product(meters, np.flatnonzero(~meter)):
+    meters, others = np.flatnonzero(meter), np.flatnonzero(~meter)
+    in_full, in_plain = (
+        lagged(remove_deterministic(values, rows, bounds, terms, adjusted.fit)[0], whole, order)
+        for terms in (full, plain)
+    )
+    stocks = set()
+    for terms, (stack, complete) in ((full, in_full), (plain, in_plain))[: 1 + bool(saved)]:
+        needed, levels = bar + _GAIN_A_TERM * terms.slow * segments, stack[len(meter) :, 1]
+        for i, j in _likeliest_pairs(levels, stack[others]):
+            at, effect = meters[i], others[j]
             if (used := complete[effect] & complete[at]).sum() <= needed:
                 continue
-            errors, level = _beyond_lags(stack[effect], stack[at], stack[reading, 1], used)
-            score, rss = (errors @ level) ** 2, errors @ errors
+            errors, level = _beyond_lags(stack[effect], stack[at], levels[i], used)
+            rival = _beyond_lags(in_full[0][effect], in_full[0][at], levels[i], used)[0]
+            score = (errors @ level) ** 2
             gain = score / (level @ level + 1e-300)
-            allowance = (_GAIN_A_TERM * saved - bar) / used.sum()
-            most = to_beat.setdefault((at, effect), rss * (1 + allowance))
-            clear = score > needed * (errors**2 @ level**2) and rss - gain < most
+            most = rival @ rival * (1 + (_GAIN_A_TERM * saved - bar) / used.sum())
+            clear = score > needed * (errors**2 @ level**2) and errors @ errors - gain < most
             if clear and gain > _best_single_gain(errors, stack[at, 0]):
                 stocks.add(int(variables.series[at]))
     return sorted(stocks)
+
+
+def _likeliest_pairs(levels: np.ndarray, effects: np.ndarray) -> list[tuple[int, int]]:
+    """For each level, the few effects to whose own lags it adds most, as `lagged` stacks them."""
+    inverse = np.linalg.pinv(effects @ effects.transpose(0, 2, 1), hermitian=True)
+    cross = effects @ levels.T
+    solved = inverse @ cross
+    left = (levels**2).sum(axis=1) - (cross * solved).sum(axis=1)
+    gains = solved[:, 0] ** 2 / (np.abs(inverse[:, 0, :1] * left) + 1e-30)
+    best = np.argsort(-gains, axis=0, kind="stable")[:_MOST_TRIED]
+    return [(level, int(effect)) for (_, level), effect in np.ndenumerate(best)]
 
 
 def _beyond_lags(
