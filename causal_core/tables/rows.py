@@ -67,9 +67,17 @@ class TimeAxis:
             )
         start = np.datetime64(self.start, "us")
         if self.months:
-            month = start.astype("datetime64[M]")
-            return month + tick * self.months + (start - month)
+            return _months_later(start, tick * self.months)
         return start + np.timedelta64(round(tick * self.size * 1e6), "us")
+
+
+def _months_later(start: np.datetime64, count: int) -> np.datetime64:
+    """The same day of the month, or its last day if it is shorter or ``start`` ends a month."""
+    day, month = start.astype("datetime64[D]"), start.astype("datetime64[M]")
+    first, following = (month + count + np.arange(2)).astype("datetime64[D]")
+    ends_month = (day + 1).astype("datetime64[M]") != month
+    later = following - 1 if ends_month else min(first + (day - month), following - 1)
+    return later + (start - day)
 
 
 @dataclass(frozen=True)
@@ -108,7 +116,7 @@ class Span(NamedTuple):
 class Rows:
     """Rows of a prepared table, in order of run and then of time.
 
-    ``values`` is float64 with one C-contiguous line per series, and NaN where missing. ``tick``
+    ``values`` is float64 with one C-contiguous row per series, and NaN where missing. ``tick``
     (int64) counts time steps from the table's earliest time, so it jumps at a gap. ``run``
     (int64) numbers the runs of a panel. ``weight``, if given, is how many times each row counts as
     an effect; causes reach back past it.

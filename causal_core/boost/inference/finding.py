@@ -7,7 +7,7 @@ import numpy as np
 from causal_core.boost.fit.equation import Equation
 
 LINEAR, NONLINEAR, JOINT = 0, 1, 2
-_OF_THE_EFFECT = {"n_rows", "reason", "equations", "residuals", "shifts"}
+_OF_THE_EFFECT = {"n_rows", "reason", "equations", "residuals", "shifts", "stuck"}
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Finding:
         alone: The strength of its best straight line if no other series is allowed for.
         carried: Its strength within the fitted equation, where no other series may stand in.
         free: The share of its main lag that the effect's own past does not foretell.
+        leans: +1 if that lag goes with the effect's previous value, and -1 if against it.
         stand_in: The series that can take its place in the model, or -1.
         partner: The series with which it acts, if its shape is joint; else -1.
         signed: Whether its curve at the main lag speaks for the link.
@@ -28,6 +29,7 @@ class Finding:
         equations: One for each of the effect's variables.
         residuals: Theirs, in rows spread over the sample; NaN in those that were not used.
         shifts: The run and tick of each level shift found in the effect outside the sample.
+        stuck: Whether the pass over a long table took some repeated values of it as missing.
     """
 
     p_value: np.ndarray
@@ -36,6 +38,7 @@ class Finding:
     alone: np.ndarray
     carried: np.ndarray
     free: np.ndarray
+    leans: np.ndarray
     stand_in: np.ndarray
     partner: np.ndarray
     signed: np.ndarray
@@ -49,6 +52,7 @@ class Finding:
     equations: tuple[Equation, ...] = ()
     residuals: tuple[np.ndarray, ...] = ()
     shifts: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int64))
+    stuck: bool = False
 
     def overlay(self, other: "Finding", where: np.ndarray) -> "Finding":
         """This finding, with the other's results for the causes in ``where``."""
@@ -67,6 +71,7 @@ def blank_finding(n_series: int, n_lags: int, width: int, reason: str = "") -> F
         alone=np.zeros(n_series),
         carried=np.zeros(n_series, np.float32),
         free=np.ones(n_series, np.float32),
+        leans=np.zeros(n_series, np.int8),
         stand_in=np.full(n_series, -1, np.int32),
         partner=np.full(n_series, -1, np.int32),
         signed=np.ones(n_series, bool),
