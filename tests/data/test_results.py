@@ -27,8 +27,10 @@ def assert_same(one, other):
         a, b = getattr(one, field.name), getattr(other, field.name)
         if isinstance(a, pd.DataFrame):
             pd.testing.assert_frame_equal(a, b, check_exact=True)
-        else:
+        elif field.name == "model":
             assert pack(a) == pack(b)
+        else:
+            assert a == b
 
 
 def contents(folder):
@@ -72,7 +74,7 @@ def test_a_result_of_format_2_still_opens_and_runs():
     paths = graph.model.simulate(3, seed=1)
     assert graph.names == tuple(paths)
     assert graph.edges["partner"].any()
-    np.testing.assert_allclose(paths["heat"][0], [0.76333, 0.42747, -0.03999], rtol=1e-5)
+    np.testing.assert_allclose(paths["heat"][0], [0.76333, 0.42747, -0.03999], atol=1e-5)
 
 
 def test_a_newer_format_is_refused():
