@@ -68,6 +68,12 @@ def finished_runs(server, flow, types=("COMPLETED", "FAILED", "CRASHED")):
     return server.find("flow_runs", flows=flows, flow_runs=ended, sort="START_TIME_ASC")
 
 
+def submit(page):
+    with page.expect_response("**/create_flow_run") as sent:
+        page.get_by_role("button", name="Submit").click()
+    return sent.value.status
+
+
 def test_the_api_needs_the_password(served):
     for auth in (None, ("admin", "guess")):
         assert httpx.post(f"{served.ui}/api/deployments/filter", auth=auth).status_code == 401
@@ -89,7 +95,7 @@ def test_a_run_from_the_form_shows_its_progress_edges_and_graph(served):
         page.goto(f"{ui}/deployments/deployment/{deployment['id']}/run")
         page.get_by_role("textbox", name="file", exact=True).fill(served.signed)
         page.get_by_role("spinbutton", name="Alpha").fill("0.01")
-        page.get_by_role("button", name="Submit").click()
+        wait_for(lambda: submit(page) != 503)  # The database may be busy.
         (run,) = wait_for(lambda: finished_runs(served, "discover"))
         assert run["state_name"] == "Completed", run["state"]["message"]
         (out,) = (served.folder / "gbcausal-out").glob(f"{run['name']}-*")
