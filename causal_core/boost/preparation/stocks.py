@@ -41,19 +41,22 @@ def find_stocks(variables: Variables, adjusted: Adjusted) -> list[int]:
     saved = (full.slow - 2) * segments + 3 * len(full.shifts)
     bar = chdtri(1, _CHANCE / (meter.sum() * (~meter).sum()))
     meters, others = np.flatnonzero(meter), np.flatnonzero(~meter)
-    in_full, in_plain = (
+    tried = (full, plain) if saved else (full,)
+    stacks = [
         lagged(remove_deterministic(values, rows, bounds, terms, adjusted.fit)[0], whole, order)
-        for terms in (full, plain)
-    )
-    stocks = set()
-    for terms, (stack, complete) in ((full, in_full), (plain, in_plain))[: 1 + bool(saved)]:
+        for terms in tried
+    ]
+    stocks, in_full = set(), stacks[0][0]
+    for terms, (stack, complete) in zip(tried, stacks, strict=True):
         needed, levels = bar + _GAIN_A_TERM * terms.slow * segments, stack[len(meter) :, 1]
         for i, j in _likeliest_pairs(levels, stack[others]):
             at, effect = meters[i], others[j]
             if (used := complete[effect] & complete[at]).sum() <= needed:
                 continue
             errors, level = _beyond_lags(stack[effect], stack[at], levels[i], used)
-            rival = _beyond_lags(in_full[0][effect], in_full[0][at], levels[i], used)[0]
+            rival = errors
+            if terms is plain:
+                rival = _beyond_lags(in_full[effect], in_full[at], levels[i], used)[0]
             score = (errors @ level) ** 2
             gain = score / (level @ level + 1e-300)
             most = rival @ rival * (1 + (_GAIN_A_TERM * saved - bar) / used.sum())
