@@ -2,15 +2,17 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+LOCKED := --constraint requirements.lock --editable
 
-.PHONY: run test lint lowest bench lock
+.PHONY: run test test-all lint lowest bench lock
 
 run: $(VENV)/.run
 	$(BIN)/gbcausal
 
-test: $(VENV)/.test
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+# Many tests start a process of their own, which should not have to compile the code again.
+test: SOME := -m "not slow"
+test test-all: $(VENV)/.test
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(SOME)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
@@ -36,9 +38,9 @@ $(BIN)/uv: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet uv
 
 $(VENV)/.run: pyproject.toml requirements.lock | $(BIN)/python
-	$(INSTALL) .
+	$(BIN)/python -m pip install --quiet $(LOCKED) .
 	touch $@
 
-$(VENV)/.test $(VENV)/.bench: $(VENV)/.%: pyproject.toml requirements.lock | $(BIN)/python
-	$(INSTALL) '.[$*]'
+$(VENV)/.test $(VENV)/.bench: $(VENV)/.%: pyproject.toml requirements.lock | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python $(LOCKED) '.[$*]'
 	touch $@

@@ -81,6 +81,14 @@ def test_each_format(frame, ending):
     assert discovered(f"in.{ending}", "--direct") == LINK
 
 
+def test_a_field_in_zarr(frame, tmp_path):
+    from causal_core.data.synthetic.fields import planted_field
+
+    planted_field().field.to_dataset(name="sst").to_zarr("field.zarr")
+    assert discovered("field.zarr", "--direct")
+    assert (tmp_path / "out" / "modes.nc").exists()
+
+
 def test_input_from_the_web(frame):
     with ThreadingHTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()

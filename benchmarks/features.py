@@ -43,7 +43,8 @@ def _cases(frame: pd.DataFrame) -> dict[str, tuple[pd.DataFrame, dict[str, Any]]
         "5% missing": (frame.mask(rng.random(frame.shape) < 0.05), {"max_lag": 3}),
         "season and trend": (seasonal, {"max_lag": 3}),
         "panel of runs of 50": (panel, {"max_lag": 3, "series": "run"}),
-        "same-time links": (frame, {"max_lag": 3, "same_time": True}),
+        "shared noise": (frame.add(rng.normal(size=len(frame)), axis=0), {"max_lag": 3}),
+        "four windows": (frame, {"max_lag": 3, "window": len(frame) * 2 // 5}),
         "linear": (frame, {"max_lag": 3, "method": "linear"}),
         "var": (frame, {"max_lag": 3, "method": "var"}),
     }
@@ -54,7 +55,7 @@ def _time(folder: Path, frame: pd.DataFrame, keywords: dict[str, Any]) -> dict[s
         f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
         for key, value in keywords.items()
     ]
-    discover(frame.head(1000), **keywords)
+    discover(frame.head(1000), **keywords | {"window": None})
     library = best_seconds(partial(discover, frame, **keywords), 1)
     return {"library": library} | _time_command(folder, frame, "discover", *options)
 

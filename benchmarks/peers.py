@@ -44,15 +44,17 @@ def pcmci(
 
 
 def pcmci_plus(frame: pd.DataFrame, max_lag: int) -> pd.DataFrame:
-    """The same-time links that PCMCI+ finds, as ``a``, ``b`` and ``verdict``."""
+    """The links that PCMCI+ finds: ``cause``, ``effect``, ``lag``, and "edge" or "linked"."""
+    # It leaves out every row with a gap, so a column that is mostly gaps would leave it none.
+    frame = frame.loc[:, frame.notna().mean() > 0.5]
+    names = _numbers(frame, None).columns
     graph = _tigramite(frame, None, False).run_pcmciplus(tau_max=max_lag, pc_alpha=0.01)["graph"]
-    verdicts = {"-->": "a->b", "<--": "b->a"}
     links = [
-        (frame.columns[a], frame.columns[b], verdicts.get(graph[a, b, 0], "undecided"))
-        for a, b in zip(*np.triu_indices(frame.shape[1], 1), strict=True)
-        if graph[a, b, 0]
+        (names[a], names[b], lag, "edge" if graph[a, b, lag] == "-->" else "linked")
+        for a, b, lag in np.argwhere((graph != "") & (graph != "<--"))
+        if a != b
     ]
-    return pd.DataFrame(links, columns=["a", "b", "verdict"])
+    return pd.DataFrame(links, columns=["cause", "effect", "lag", "verdict"])
 
 
 def _tigramite(frame: pd.DataFrame, series: str | None, nonlinear: bool) -> Any:

@@ -16,7 +16,7 @@ LASTING = "hidden drivers with memory, and delayed links"
 def same_time(seed: int) -> pd.DataFrame:
     """Links within a step, beside PCMCI+: 20 systems of 6 series, 1,500 rows and 4 such links."""
     methods = {
-        "gbcausal": lambda frame: discover(frame, 2, same_time=True).same_time,
+        "gbcausal": lambda frame: discover(frame, 2).tests.query("verdict in ('edge', 'linked')"),
         "PCMCI+": lambda frame: peers.pcmci_plus(frame, 2),
     }
     rows: Rows = {}
@@ -53,7 +53,7 @@ def _plain(kind: str, rng: np.random.Generator) -> System:
 
 
 def _with_delays(kind: str, rng: np.random.Generator) -> System:
-    """Eight links at lag 1 as well. With hidden drivers, the linked series only share noise."""
+    """Other pairs have eight links at lag 1. Under hidden drivers the pairs only share noise."""
     names, links = _draw_links(rng)
     noise, within = rng.normal(size=(6, 1500)), np.eye(6)
     for cause, effect in links:
@@ -63,10 +63,11 @@ def _with_delays(kind: str, rng: np.random.Generator) -> System:
             noise[[cause, effect]] += np.outer([1, 1.3 * size], driver)
         else:
             within[effect, cause] = -size
-    step = np.eye(6)
+    step, apart = np.eye(6), np.ones((6, 6), bool)
+    apart[tuple(links.T)] = apart[tuple(links.T[::-1])] = False
     while np.abs(np.linalg.eigvals(step)).max() > 0.95:
         delayed = np.diag(rng.uniform(0.2, 0.6, 6))
-        places = rng.choice(np.flatnonzero(delayed == 0), 8, replace=False)
+        places = rng.choice(np.flatnonzero((delayed == 0) & apart), 8, replace=False)
         delayed.flat[places] = rng.choice([-1, 1], 8) * rng.uniform(0.15, 0.4, 8)
         step = np.linalg.solve(within, delayed)
     values = np.linalg.solve(within, noise)
@@ -86,12 +87,13 @@ def _system(values: np.ndarray, names: list[str], links: np.ndarray) -> System:
 
 
 def _tally(links: pd.DataFrame, truth: set[tuple[str, str]]) -> list[int]:
+    """Among the links at lag 0: right, reversed, undecided and false."""
+    within = links[links["lag"] == 0]
+    rows = within[["cause", "effect", "verdict"]].itertuples(index=False)
     counts = [0, 0, 0, 0]
-    for a, b, verdict in links[["a", "b", "verdict"]].itertuples(index=False):
-        if (a, b) not in truth and (b, a) not in truth:
+    for cause, effect, verdict in {frozenset(row[:2]): row for row in rows}.values():
+        if (cause, effect) not in truth and (effect, cause) not in truth:
             counts[3] += 1
-        elif verdict == "undecided":
-            counts[2] += 1
         else:
-            counts[((a, b) in truth) != (verdict == "a->b")] += 1
+            counts[2 if verdict == "linked" else (cause, effect) not in truth] += 1
     return counts

@@ -1,4 +1,4 @@
-"""Which time series drives which, and which of two columns is the cause.
+"""Which time series drives which, what caused an incident, and which of two columns is the cause.
 
 The public names load on first use, so that the command line starts without NumPy or pandas.
 """
@@ -9,17 +9,33 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from causal_core.api import discover
     from causal_core.errors import InputError
+    from causal_core.fields.api import effect_map
     from causal_core.graph import Graph, load
+    from causal_core.incidents.api import explain
+    from causal_core.incidents.explanation import Explanation
     from causal_core.pairs.scoring import Direction, direction
 
-__all__ = ["Direction", "Graph", "InputError", "direction", "discover", "load"]
+__all__ = [
+    "Direction",
+    "Explanation",
+    "Graph",
+    "InputError",
+    "direction",
+    "discover",
+    "effect_map",
+    "explain",
+    "load",
+]
 
 _HOMES = {
     "Direction": "pairs.scoring",
+    "Explanation": "incidents.explanation",
     "Graph": "graph",
     "InputError": "errors",
     "direction": "pairs.scoring",
     "discover": "api",
+    "effect_map": "fields.api",
+    "explain": "incidents.api",
     "load": "graph",
 }
 

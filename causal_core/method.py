@@ -1,6 +1,7 @@
 """The stages that every method goes through, whichever engine runs them.
 
-    check -> profile (a sample, and scans) -> gather (each chunk) -> examine (each effect) -> merge
+    check -> profile (a sample, and scans) -> gather (each chunk) -> examine (each effect)
+    -> survey (all effects together) -> merge
 
 Profiles and findings are dataclasses of plain values and arrays, so that they can be stored.
 """
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
 import numpy as np
 
 from causal_core.errors import InputError
+from causal_core.knowledge import match_knowledge
 from causal_core.settings import LONGEST_LAG, Settings
 from causal_core.tables.limits import MOST_SERIES
 from causal_core.tables.names import name_matcher
@@ -26,6 +28,7 @@ Profile = TypeVar("Profile")
 Finding = TypeVar("Finding")
 Plan = TypeVar("Plan")
 Sums = dict[str, np.ndarray]
+Reader = Callable[[Sequence[Span]], Rows]
 
 # Every chunk is read with this many rows before it, from which its lags are built.
 LEAD_ROWS = LONGEST_LAG + 112
@@ -64,8 +67,21 @@ class HeldTable:
         return join_rows([self.rows.cut(span) for span in spans])
 
     def scan(self, label: str, measure: Callable[[Plan, Rows, Span], Sums], plan: Plan) -> Sums:
-        chunks = chunk_spans(self.layout)
-        return add_sums(measure(plan, self.rows.cut(with_lead(each)), each) for each in chunks)
+        return SomeChunks(self.read, chunk_spans(self.layout)).scan(label, measure, plan)
+
+
+@dataclass(frozen=True)
+class SomeChunks:
+    """A `Table` whose scans pass over only some of its chunks, in this process."""
+
+    reader: Reader
+    chunks: Sequence[Span]
+
+    def read(self, spans: Sequence[Span]) -> Rows:
+        return self.reader(spans)
+
+    def scan(self, label: str, measure: Callable[[Plan, Rows, Span], Sums], plan: Plan) -> Sums:
+        return add_sums(measure(plan, self.read([with_lead(each)]), each) for each in self.chunks)
 
 
 class Method(ABC, Generic[Profile, Finding]):
@@ -79,6 +95,7 @@ class Method(ABC, Generic[Profile, Finding]):
     """Raised whenever a stage's output changes, which retires what is cached."""
     profile_type: type[Profile]
     finding_type: type[Finding]
+    survey_type: ClassVar[Any] = None
 
     def __init__(self, layout: Layout, settings: Settings) -> None:
         self.layout = layout
@@ -89,15 +106,20 @@ class Method(ABC, Generic[Profile, Finding]):
             )
         if settings.targets == ():
             raise InputError("The list of targets is empty; leave it out to test every series.")
-        target, end = name_matcher(names, "--targets"), name_matcher(names, "--forbid")
+        target = name_matcher(names, "--targets")
         self.settings = replace(
-            settings,
+            match_knowledge(names, settings),
             targets=settings.targets and tuple(map(target, settings.targets)),
-            forbidden=tuple((end(cause), end(effect)) for cause, effect in settings.forbidden),
+            same_time=settings.seeks_same_time,
         )
 
     @property
     def effects(self) -> list[int]:
+        """The positions of the series that are examined."""
+        return self.targets
+
+    @property
+    def targets(self) -> list[int]:
         """The positions of the series whose causes are sought."""
         targets = set(self.settings.targets or self.layout.names)
         return [at for at, name in enumerate(self.layout.names) if name in targets]
@@ -132,9 +154,16 @@ class Method(ABC, Generic[Profile, Finding]):
     ) -> Iterator[Finding]:
         """Run the test lists of each effect, yielding its finding as soon as it is done."""
 
+    def survey(self, profile: Profile, sample: Rows, findings: Sequence[Finding]) -> Any:
+        """What only all the findings together can show, as a `survey_type`."""
+        return None
+
     @abstractmethod
-    def merge(self, profile: Profile, findings: Sequence[Finding]) -> "Graph":
+    def merge(self, profile: Profile, findings: Sequence[Finding], survey: Any, /) -> "Graph":
         """Turn the findings of `effects`, in that order, into the graph."""
+
+    def finish(self, profile: Profile, sample: Rows, findings: Sequence[Finding]) -> "Graph":
+        return self.merge(profile, findings, self.survey(profile, sample, findings))
 
 
 def choose_method(layout: Layout, settings: Settings) -> Method[Any, Any]:
@@ -149,7 +178,7 @@ def settle(method: Method[Profile, Any], table: Table) -> tuple[Profile, Rows]:
     return profile, sample if held == method.sample_spans() else table.read(held)
 
 
-def gather_sums(method: Method[Profile, Any], profile: Profile, table: HeldTable) -> Sums:
+def gather_sums(method: Method[Profile, Any], profile: Profile, table: Table) -> Sums:
     return table.scan("Statistics", method.gather, profile) if method.needs_sums(profile) else {}
 
 

@@ -13,6 +13,7 @@ from pyarrow import parquet
 
 from causal_core.data.packing import pack, unpack
 from causal_core.errors import InputError
+from causal_core.fields.modes import Modes
 from causal_core.graph import Graph
 from causal_core.notes import Note
 from causal_core.settings import Settings
@@ -21,11 +22,21 @@ from causal_core.tables.rows import TimeStep
 if TYPE_CHECKING:
     from causal_core.boost.model import FittedModel
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _HEADER = "result.json"
-_MODEL = "model.msgpack"
-_TABLES = ("tests", "lag_profiles", "curves", "same_time", "stages")
+_MODEL, _PATTERNS = "model.msgpack", "patterns.msgpack"
+_TABLES = (
+    "tests",
+    "lag_profiles",
+    "curves",
+    "same_time",
+    "stages",
+    "drivers",
+    "changes",
+    "timeline",
+    "parts",
+)
 _FIELDS = ("names", "settings", "max_lag", "n_rows", "step", "notes")
 
 
@@ -67,6 +78,8 @@ def pack_graph(graph: Graph) -> bytes:
             archive.writestr(zipfile.ZipInfo(f"{name}.parquet"), _pack_table(getattr(graph, name)))
         if graph.model is not None:
             archive.writestr(zipfile.ZipInfo(_MODEL), pack(graph.model), zipfile.ZIP_DEFLATED, 1)
+        if graph.patterns:
+            archive.writestr(zipfile.ZipInfo(_PATTERNS), pack(graph.patterns))
     return content.getvalue()
 
 
@@ -83,8 +96,12 @@ def unpack_graph(content: bytes, source: str) -> Graph:
                 }
                 if version == 1:  # It names no partners, and holds no model.
                     tables["tests"] = tables["tests"].assign(partner="").astype({"partner": "str"})
+                if version < 3:
+                    tables["tests"] = tables["tests"].assign(stability=np.nan)
                 model = _unpack_model(archive.read(_MODEL)) if header.has_model else None
                 fields = {name: getattr(header, name) for name in _FIELDS}
+                if _PATTERNS in archive.namelist():
+                    fields["patterns"] = unpack(archive.read(_PATTERNS), tuple[Modes, ...])
                 return Graph(**tables, **fields, model=model)
     # Between them, zipfile, msgspec and Arrow answer damage with a dozen unrelated exceptions.
     except Exception as error:

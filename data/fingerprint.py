@@ -1,6 +1,7 @@
 """What an input holds, and whether it has changed since."""
 
 import posixpath
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
@@ -8,8 +9,9 @@ from typing import Any
 import xxhash
 
 from causal_core.data.errors import RunError
-from causal_core.data.readers.files import list_files, path_within
+from causal_core.data.readers.files import Urls, list_files, titles
 from causal_core.data.storage import file_name, filesystem, storage_errors
+from causal_core.redaction import without_secrets
 from causal_core.threads import thread_map
 
 _BLOCK_BYTES = 1 << 22
@@ -33,16 +35,26 @@ class InputChangedError(RunError):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """An input's files at one moment. ``stamp`` covers their sizes and times."""
+    """An input's files at one moment. ``stamp`` covers their sizes and times.
 
-    url: str
+    ``names`` is what counts of their names: an ending chooses the reader, and among several files
+    a path can be data.
+    """
+
+    urls: tuple[str, ...]
     files: tuple[str, ...]
+    names: tuple[str, ...]
     n_bytes: int
     stamp: str
 
+    @property
+    def url(self) -> str:
+        """For messages."""
+        return self.urls[0] if len(self.urls) == 1 else ", ".join(map(without_secrets, self.urls))
+
     def fingerprint(self) -> str:
         """A digest of every byte: a changed cell shows even if the size and date are as before."""
-        digest = xxhash.xxh3_128(repr(_names(self.files, self.url)).encode())
+        digest = xxhash.xxh3_128(repr(self.names).encode())
         with storage_errors("read the input", self.url):
             pieces = [
                 (file, start, info.get("ETag"))
@@ -57,26 +69,26 @@ class Snapshot:
     def confirm(self, *, no_new_files: bool = False) -> None:
         """Call this after reading and before storing, so that a key never names other rows."""
         with storage_errors("read the input", self.url):
-            files = tuple(list_files(self.url)) if no_new_files else self.files
+            files = tuple(list_files(self.urls)) if no_new_files else self.files
             if _stamp(_describe(files)) != self.stamp:
                 raise InputChangedError(
                     f"{self.url} changed while it was being read; run again once it is written."
                 )
 
 
-def take_snapshot(url: str) -> Snapshot:
-    with storage_errors("read the input", url):
-        filesystem(url)  # Forgets the listings of an earlier run.
-        files = tuple(list_files(url))
-        infos = _describe(files)
-    return Snapshot(url, files, sum(info.get("size") or 0 for info in infos), _stamp(infos))
-
-
-def _names(files: tuple[str, ...], url: str) -> list[str]:
-    """What counts of the names: an ending chooses the reader, and a folder's paths can be data."""
-    folder = filesystem(url)[1]
-    paths = [path_within(file, folder) for file in files]
-    return paths if any(paths) else PurePosixPath(file_name(url)).suffixes
+def take_snapshot(given: Urls) -> Snapshot:
+    urls = (given,) if isinstance(given, str) else tuple(given)
+    paths: dict[str, str] = {}
+    infos: dict[str, dict[str, Any]] = {}
+    for url in urls:
+        with storage_errors("read the input", url):
+            filesystem(url)  # Forgets the listings of an earlier run.
+            paths |= (own := list_files(url))
+            infos |= zip(own, _describe(tuple(own)), strict=True)
+    names = [path or "".join(PurePosixPath(file_name(url)).suffixes) for url, path in paths.items()]
+    names += titles(paths) if len(paths) > 1 else []
+    n_bytes = sum(info.get("size") or 0 for info in infos.values())
+    return Snapshot(urls, tuple(paths), tuple(names), n_bytes, _stamp(list(infos.values())))
 
 
 def _digest_piece(piece: tuple[str, int, str | None]) -> bytes:
@@ -98,8 +110,10 @@ def _describe(files: tuple[str, ...]) -> list[dict[str, Any]]:
     """Each file's entry in its folder, or {} if it is gone. A folder is listed only once."""
     places = [filesystem(file) for file in files]
     listed: dict[str, dict[str, Any]] = {}
-    if len(files) > 1:
-        for fs, folder in {(fs, posixpath.dirname(path)) for fs, path in places}:
+    folders = Counter((fs, posixpath.dirname(path)) for fs, path in places)
+    for (fs, folder), count in folders.items():
+        # A web server need not list its folders.
+        if count > 1 and "http" not in fs.protocol:
             listed |= {info["name"]: info for info in fs.ls(folder, detail=True)}
     return [listed.get(path) or (fs.info(path) if fs.exists(path) else {}) for fs, path in places]
 

@@ -9,9 +9,11 @@ import numpy as np
 Value = TypeVar("Value")
 
 
-def pack(value: Any) -> bytes:
-    """Equal values give equal bytes."""
-    return msgspec.msgpack.encode(value, enc_hook=_pack_array, order="deterministic")
+def pack(value: Any, sort: bool = False) -> bytes:
+    """With ``sort``, for which a dict's keys must be text, its order does not matter."""
+    return msgspec.msgpack.encode(
+        value, enc_hook=_pack_array, order="deterministic" if sort else None
+    )
 
 
 def unpack(content: bytes | memoryview, kind: type[Value]) -> Value:

@@ -76,7 +76,7 @@ def read_pairs(
     url: str, options: TableOptions = TableOptions(), categorical: Sequence[str] = ()
 ) -> PairInput:
     """``categorical`` names the columns of a table whose numbers are only labels."""
-    files = list_files(url)
+    files = list(list_files(url))
     lists = [file for file in files if len(files) == 1 or "pairs" in file_name(file).lower()]
     heads = {file: _head(file) for file in lists[:20]}
     if found := {f: match[1] for f, head in heads.items() if (match := _CHALEARN.match(head))}:

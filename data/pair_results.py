@@ -9,17 +9,16 @@ import pandas as pd
 from causal_core.data.out_folder import write_folder
 from causal_core.data.pair_files import PairInput
 from causal_core.data.report.rendering import render
+from causal_core.data.report.scatter import scatter
+from causal_core.data.report.wording import count
 from causal_core.data.spreadsheet import csv_bytes
-from causal_core.pairs.columns import complete_rows
 from causal_core.pairs.evaluation import accuracy, chalearn_measure
-from causal_core.pairs.sample import Column
 from causal_core.pairs.scoring import Direction
 
 TABLE, PAGE = "directions.csv", "directions.html"
 MOST_PLOTS = 200
-_MOST_POINTS = 800
+_MOST_ROWS = 2_000
 _MOST_REASONS = 4
-_WIDTH, _HEIGHT = 200, 160
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,18 @@ class Directions:
     table: pd.DataFrame
     metrics: dict[str, float | None]
     notes: list[str]
+
+    @property
+    def headline(self) -> str:
+        """The answer itself, if there is only one."""
+        total, decided = len(self.table), self.table[self.table["verdict"] != "undecided"]
+        first = next(self.ranked(1).itertuples())
+        if total == 1 and decided.empty:
+            return f"No direction found between {first.a} and {first.b}: {first.reason}"
+        if total == 1:
+            return " probably causes ".join(_in_order(first))
+        found = count(len(decided), "direction") if len(decided) else "No direction"
+        return f"{found} found among {count(total, 'pair')}"
 
     def ranked(self, most: int) -> pd.DataFrame:
         """Decided pairs first, and then the surer before the less sure."""
@@ -40,8 +51,11 @@ def conclusion(row: Any) -> str:
     """A row of the table in words."""
     if row.verdict == "undecided":
         return f"undecided: {row.reason}"
-    cause, effect = (row.a, row.b) if row.verdict == "a->b" else (row.b, row.a)
-    return f"{cause} causes {effect}"
+    return " causes ".join(_in_order(row))
+
+
+def _in_order(row: Any) -> tuple[str, str]:
+    return (row.a, row.b) if row.verdict == "a->b" else (row.b, row.a)
 
 
 def write_directions(pairs: PairInput, found: list[Direction], out: str, source: str) -> Directions:
@@ -63,10 +77,19 @@ def write_directions(pairs: PairInput, found: list[Direction], out: str, source:
     cards = []
     for row in result.ranked(MOST_PLOTS).itertuples():
         sheet, link = places[row.Index]
-        plot = _scatter(*complete_rows(sheet.columns[link.a], sheet.columns[link.b]))
-        reasons = [item for item in found[row.Index].evidence.items() if abs(item[1]) >= 0.005]
-        cards.append((row, conclusion(row), plot, reasons[:_MOST_REASONS]))
-    page = render("directions.html", result=result, cards=cards, source=source)
+        # The model's leanings are no reasons for an answer that was not given.
+        evidence = {} if row.verdict == "undecided" else found[row.Index].evidence
+        weightiest = sorted(evidence.items(), key=lambda item: -abs(item[1]))[:_MOST_REASONS]
+        reasons = [item for item in weightiest if abs(item[1]) >= 0.005]
+        cards.append((row, scatter(sheet.columns[link.a], sheet.columns[link.b]), reasons))
+    page = render(
+        "directions.html",
+        result=result,
+        rows=result.ranked(_MOST_ROWS),
+        cards=cards,
+        source=source,
+        conclusion=conclusion,
+    )
     write_folder(out, {TABLE: csv_bytes(table), PAGE: page.encode()})
     return result
 
@@ -78,25 +101,3 @@ def _metrics(pairs: PairInput, scores: np.ndarray) -> dict[str, float | None]:
         return {}
     given = labels[known], scores[known]
     return {"accuracy": accuracy(*given), "ChaLearn's measure": chalearn_measure(*given)}
-
-
-def _scatter(a: Column, b: Column) -> dict[str, Any] | None:
-    """An SVG path of dots, and the words at the ends of each axis."""
-    if not len(a.values):
-        return None
-    rng = np.random.default_rng(0)
-    shown = rng.choice(len(a.values), min(len(a.values), _MOST_POINTS), replace=False)
-    (across, x_ends), (up, y_ends) = (_axis(c.values[shown], c.discrete, rng) for c in (a, b))
-    points = zip(_WIDTH * across, _HEIGHT * (1 - up), strict=True)
-    return {"dots": "".join(f"M{x:.0f} {y:.0f}h0" for x, y in points), "x": x_ends, "y": y_ends}
-
-
-def _axis(
-    values: np.ndarray, discrete: bool, rng: np.random.Generator
-) -> tuple[np.ndarray, tuple[str, str]]:
-    """Positions from 0 to 1. Categories are jittered, so that their sizes show."""
-    if discrete:
-        levels, codes = np.unique(values, return_inverse=True)
-        return (codes + rng.uniform(0.25, 0.75, len(codes))) / len(levels), ("", "")
-    low, high = values.min(), values.max()
-    return (values / 2 - low / 2) / (high / 2 - low / 2 or 1), (f"{low:.4g}", f"{high:.4g}")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from causal_core.data.archive import FORMAT_VERSION, json_bytes, pack_graph, unpack_graph
+from causal_core.data.field_results import MODES, modes_bytes
 from causal_core.data.files import join_url, read_file
 from causal_core.data.out_folder import RUN, write_folder
 from causal_core.data.spreadsheet import csv_bytes
@@ -15,13 +16,19 @@ from causal_core.settings import Settings
 
 REPORT = "report.html"
 ARCHIVE = "result.gbc"
-_OPTIONAL = ("same_time.csv", "stages.csv")
-FILES = ("edges.csv", "tests.csv", *_OPTIONAL, "graph.graphml", REPORT, ARCHIVE, RUN)
+_OPTIONAL = ("same_time.csv", "stages.csv", "parts.csv")
+# A watch keeps its log in changes.csv, so `Graph.changes` has another name.
+_TABLES = ("edges.csv", "links.csv", "drivers.csv", "link_changes.csv", "tests.csv", *_OPTIONAL)
+FILES = (*_TABLES, "graph.graphml", REPORT, ARCHIVE, RUN)
 
 
 def result_files(settings: Settings) -> list[str]:
     """The files that a run with these settings will write."""
-    asked = (settings.same_time, settings.method.startswith("gbc-"))
+    asked = (
+        settings.seeks_same_time,
+        settings.method.startswith("gbc-"),
+        settings.by or settings.window,
+    )
     wanted = dict(zip(_OPTIONAL, asked, strict=True))
     return [name for name in FILES if wanted.get(name, True)]
 
@@ -39,14 +46,17 @@ def write_results(
     from causal_core.data.graphml import graphml_bytes
     from causal_core.data.report.page import render_report
 
-    tables = {"edges.csv": graph.edges, "tests.csv": graph.tests}
-    tables |= {name: getattr(graph, name.removesuffix(".csv")) for name in _OPTIONAL}
+    tables = {
+        name: getattr(graph, name.removesuffix(".csv").removeprefix("link_")) for name in _TABLES
+    }
     files = {name: csv_bytes(table) for name, table in tables.items() if table is not None}
     files["graph.graphml"] = graphml_bytes(graph)
     files[REPORT] = render_report(graph, truth, file_name(run.get("input", ""))).encode()
+    if graph.patterns:
+        files[MODES] = modes_bytes(graph.patterns)
     files[ARCHIVE] = pack_graph(graph)
     files[RUN] = json_bytes(_describe_run(graph, run, truth) | {"files": [*files, RUN]})
-    return write_folder(out_url, {**dict.fromkeys(_OPTIONAL), **files})
+    return write_folder(out_url, {**dict.fromkeys([*_OPTIONAL, MODES]), **files})
 
 
 def _describe_run(

@@ -47,7 +47,7 @@ class LostEntryError(RunError):
 
 def content_key(stage: str, *parts: Any) -> str:
     """The name of what ``stage`` (small letters and hyphens) computes from ``parts``."""
-    packed = pack(parts)
+    packed = pack(parts, sort=True)
     return f"{stage}-{xxhash.xxh3_128_hexdigest(packed)}"
 
 

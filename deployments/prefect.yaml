@@ -15,26 +15,52 @@ definitions:
 deployments:
   - name: on-demand
     entrypoint: causal_core.flows.discover.discover
+    tags: [gbcausal, links]
     work_pool: *pool
 
-  - name: on-demand
+  - name: try-an-example
     entrypoint: causal_core.flows.discover.demo
+    tags: [gbcausal, links]
     work_pool: *pool
 
-  - name: on-demand
+  - name: change-one-series
+    entrypoint: causal_core.flows.answers.effect
+    tags: [gbcausal, answers]
+    work_pool: *pool
+
+  - name: look-ahead
+    entrypoint: causal_core.flows.answers.forecast
+    tags: [gbcausal, answers]
+    work_pool: *pool
+
+  - name: find-root-causes
+    entrypoint: causal_core.flows.explain.explain
+    tags: [gbcausal, answers]
+    work_pool: *pool
+
+  - name: map-an-index
+    entrypoint: causal_core.flows.effect_map.effect_map
+    tags: [gbcausal, fields]
+    work_pool: *pool
+
+  - name: orient-pairs
     entrypoint: causal_core.flows.direction.direction
+    tags: [gbcausal, pairs]
     work_pool: *pool
 
-  - name: on-demand
+  - name: train-a-model
     entrypoint: causal_core.flows.train_direction.train_direction
+    tags: [gbcausal, pairs]
     work_pool: *pool
 
-  - name: on-demand
+  - name: redo-the-paper
     entrypoint: causal_core.flows.reproduce.reproduce
+    tags: [gbcausal, paper]
     work_pool: *pool
 
   - name: scheduled
     entrypoint: causal_core.flows.watch.watch
+    tags: [gbcausal, links]
     work_pool: *pool
     parameters:
       file: "{{ $GBCAUSAL_WATCH }}"

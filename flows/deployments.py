@@ -14,13 +14,18 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.types.entrypoint import EntrypointType
 from prefect.utilities.importtools import import_object
 
-ON_DEMAND = (
-    "causal_core.flows.discover.discover",
-    "causal_core.flows.discover.demo",
-    "causal_core.flows.direction.direction",
-    "causal_core.flows.train_direction.train_direction",
-    "causal_core.flows.reproduce.reproduce",
-)
+# Each flow's deployment: its name and its tag.
+ON_DEMAND = {
+    "causal_core.flows.discover.discover": ("on-demand", "links"),
+    "causal_core.flows.discover.demo": ("try-an-example", "links"),
+    "causal_core.flows.answers.effect": ("change-one-series", "answers"),
+    "causal_core.flows.answers.forecast": ("look-ahead", "answers"),
+    "causal_core.flows.explain.explain": ("find-root-causes", "answers"),
+    "causal_core.flows.effect_map.effect_map": ("map-an-index", "fields"),
+    "causal_core.flows.direction.direction": ("orient-pairs", "pairs"),
+    "causal_core.flows.train_direction.train_direction": ("train-a-model", "pairs"),
+    "causal_core.flows.reproduce.reproduce": ("redo-the-paper", "paper"),
+}
 WATCH = "causal_core.flows.watch.watch"
 _POLL_SECONDS = 2
 
@@ -37,13 +42,25 @@ class Timetable:
 def deployments(timetable: Timetable) -> list[RunnerDeployment]:
     # Two runs of one watch would each report the same changes.
     alone = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
-    watch = _deploy(WATCH, "scheduled", concurrency_limit=alone, paused=False, **vars(timetable))
-    return [*(_deploy(path, "on-demand") for path in ON_DEMAND), watch]
+    times = vars(timetable) | {"parameters": _filled_in(timetable.parameters or {})}
+    watch = _deploy(WATCH, "scheduled", "links", concurrency_limit=alone, paused=False, **times)
+    return [*(_deploy(path, *names) for path, names in ON_DEMAND.items()), watch]
 
 
-def _deploy(path: str, name: str, **options: Any) -> RunnerDeployment:
+def _filled_in(parameters: dict[str, Any]) -> dict[str, Any]:
+    """As a form would send them, with no entry for an empty box."""
+    return {
+        name: _filled_in(value) if isinstance(value, dict) else value
+        for name, value in parameters.items()
+        if value is not None
+    }
+
+
+def _deploy(path: str, name: str, tag: str, **options: Any) -> RunnerDeployment:
     flow = import_object(path)
-    return flow.to_deployment(name, entrypoint_type=EntrypointType.MODULE_PATH, **options)
+    return flow.to_deployment(
+        name, tags=["gbcausal", tag], entrypoint_type=EntrypointType.MODULE_PATH, **options
+    )
 
 
 if __name__ == "__main__":

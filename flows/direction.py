@@ -1,13 +1,12 @@
 """The flow that tells, for each pair of columns, which is the cause."""
 
-from prefect.artifacts import create_markdown_artifact
-
-from causal_core.data.pair_results import MOST_PLOTS, Directions
-from causal_core.flows.artifacts import as_text, markdown_table
+from causal_core.data.pair_results import MOST_PLOTS, PAGE, Directions
+from causal_core.flows.artifacts import markdown_table, paragraphs, publish
 from causal_core.flows.direction_steps import (
     SUMMARY_HEADER,
+    UNUSED,
     DirectionJob,
-    closing_lines,
+    remarks,
     run_direction,
     summary_rows,
 )
@@ -17,7 +16,7 @@ from causal_core.tables.options import TableOptions
 from causal_core.tasks.options import CacheOptions, EngineOptions
 
 
-@flow("direction")
+@flow("direction", omit=UNUSED)
 def direction(
     file: str,
     out: str = OUT,
@@ -40,6 +39,6 @@ def direction(
     """
     result = run_direction(DirectionJob(file, out, model, table, categorical, engine, cache))
     surest = markdown_table(SUMMARY_HEADER, summary_rows(result, MOST_PLOTS))
-    text = "\n\n".join([surest, *map(as_text, closing_lines(result, out))])
-    create_markdown_artifact(text, key="directions", description="Directions")
+    blocks = [surest, *paragraphs(remarks(result))]
+    publish("directions", result.headline, blocks, source=file, out=out, page=PAGE)
     return result

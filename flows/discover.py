@@ -1,6 +1,7 @@
 """The main flow, and the demonstration that makes its own input."""
 
 from causal_core.data.files import join_url
+from causal_core.fields.options import FieldOptions
 from causal_core.flows.artifacts import publish_outcome
 from causal_core.flows.options import OUT
 from causal_core.flows.parameters import flow
@@ -16,28 +17,34 @@ _DEMO_ROWS = 20_000
 
 @flow("discover")
 def discover(
-    file: str,
+    file: str | list[str],
     out: str = OUT,
-    settings: Settings = Settings(),
     table: TableOptions = TableOptions(),
+    settings: Settings = Settings(),
     truth: str | None = None,
     engine: EngineOptions = EngineOptions(),
     cache: CacheOptions = CacheOptions(),
     level_one: bool = False,
+    fields: FieldOptions = FieldOptions(),
 ) -> Outcome:
     """Find which series drives which.
 
     Args:
-        file: A table of time series: a file, a folder or a URL.
+        file: Time series: a file, a folder or a URL, or several to be joined on time.
         out: The folder or URL for the results. In the default one, each run gets its own.
+        table: How to read the file. What is left empty is found from the data.
         settings: What to test and how.
-        table: How to read the file.
         truth: A CSV file of the true links (cause,effect), to score the graph against.
         engine: Where the work runs.
         cache: Where finished stages are kept.
         level_one: For the published methods on Spark, submit one test list at a time.
+        fields: How a gridded variable becomes series.
     """
-    outcome = run_job(Job(file, out, settings, table, truth, engine, cache, level_one))
+    return _run(Job(file, out, settings, table, truth, engine, cache, level_one, fields))
+
+
+def _run(job: Job) -> Outcome:
+    outcome = run_job(job)
     publish_outcome(outcome)
     return outcome
 
@@ -58,4 +65,4 @@ def demo(out: str = DEMO_OUT) -> Outcome:
             its own.
     """
     file = join_url(out, "nonlinear.parquet")
-    return discover(file, out, truth=generate(file))
+    return _run(Job(file, out, truth=generate(file)))

@@ -4,7 +4,7 @@ import csv
 from functools import partial
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 from causal_core.tasks.options import EngineName
 
@@ -45,8 +45,20 @@ Direct = Annotated[
     Option("--direct", help="Same stages and cache, no Prefect server.", rich_help_panel=_PANEL),
 ]
 
+Results = Annotated[str, Argument(help="The folder of a run of discover, or a saved result.")]
+# These commands take about a second, so they never start a server; the flag is only accepted.
+AlwaysDirect = Annotated[bool, Option("--direct", hidden=True)]
+
 table_option = partial(Option, rich_help_panel="Reading the table")
 Names = list[str] | None
+Time = Annotated[str | None, table_option(metavar="NAME", help="The time column, or none.")]
+Series = Annotated[
+    str | None, table_option(metavar="NAME", help="The column of a panel's runs, or none.")
+]
+Log = Annotated[Names, table_option(metavar="A,B", help="Analyse these as logarithms.")]
+Resample = Annotated[
+    str | None, table_option(metavar="STEP", help="Average rows over a step such as 1h.")
+]
 Columns = Annotated[Names, table_option(metavar="A,B", help="Use only these columns.")]
 Missing = Annotated[
     Names, table_option(metavar="VALUE", help="Stands for no value, as -99.99; may be repeated.")
@@ -57,6 +69,25 @@ DayFirst = Annotated[
 Decimal = Annotated[Literal[".", ","] | None, table_option(help="The decimal mark.")]
 Sheet = Annotated[str | None, table_option(metavar="NAME", help="A workbook's sheet.")]
 Encoding = Annotated[str | None, table_option(metavar="NAME", help="A text file's encoding.")]
+Delimiter = Annotated[
+    str | None, table_option(metavar="MARK", help="Between fields: a character, tab or space.")
+]
+Header = Annotated[
+    str | None, table_option(metavar="LINE", help="The header's line from 1, or 1-2, or none.")
+]
+SkipRows = Annotated[
+    str | None, table_option(metavar="N", help="Skip the first N lines, or lines such as 2-2,500-.")
+]
+TimeFormat = Annotated[
+    str | None, table_option(metavar="FORMAT", help="How dates are written, as %d.%m.%Y.")
+]
+TimeZone = Annotated[
+    str | None, table_option(metavar="ZONE", help="The zone of times that carry none.")
+]
+
+
+def files(given: list[str]) -> str | list[str]:
+    return given if len(given) > 1 else given[0]
 
 
 def names(lists: Names) -> tuple[str, ...] | None:
@@ -64,6 +95,12 @@ def names(lists: Names) -> tuple[str, ...] | None:
     if not lists:
         return None
     return tuple(name for row in csv.reader(lists, skipinitialspace=True) for name in row if name)
+
+
+def values(text: str) -> str | tuple[str, ...]:
+    """One value, or several with commas. They stay text, as a category may look like a number."""
+    given = names([text]) or ("",)
+    return given if len(given) > 1 else given[0]
 
 
 def missing_values(texts: Names) -> tuple[float | str, ...]:

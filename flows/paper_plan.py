@@ -8,12 +8,21 @@ from causal_core.flows.options import OUT
 
 Part = Literal["accuracy", "rows", "workers", "levels"]
 REPRODUCE_OUT = f"{OUT}/reproduce"
-_FEWEST_ROWS, _MOST_ROWS = 1_000, 10_000_000
+FEWEST_ROWS, MOST_ROWS = 1_000, 10_000_000
+MOST_SEEDS = 1_000
 
 
 @dataclass(frozen=True)
 class Plan:
-    """``rows`` replaces the sizes of every part; ``retime`` measures stored timings again."""
+    """Which parts to redo, and at what size.
+
+    Attributes:
+        full: Whether to use the paper's own sizes, up to 10 million rows.
+        seeds: The draws of each system, for the accuracy table.
+        parts: The accuracy table, and the timings by rows, by workers and by level of parallelism.
+        rows: Sizes of your own, which replace those of every part.
+        retime: Whether to measure stored timings again.
+    """
 
     full: bool = False
     seeds: int = 5
@@ -27,12 +36,14 @@ class Plan:
             raise InputError(f"Choose at least one part of {known}.")
         for part in set(self.parts) - set(get_args(Part)):
             raise InputError(f"There is no part {part!r}; choose from {known}.")
-        if not 1 <= self.seeds <= 1_000:
-            raise InputError(f"The number of seeds must be from 1 to 1,000, not {self.seeds:,}.")
+        if not 1 <= self.seeds <= MOST_SEEDS:
+            raise InputError(
+                f"The number of seeds must be from 1 to {MOST_SEEDS:,}, not {self.seeds:,}."
+            )
         for rows in self.rows:
-            if not _FEWEST_ROWS <= rows <= _MOST_ROWS:
+            if not FEWEST_ROWS <= rows <= MOST_ROWS:
                 raise InputError(
-                    f"The rows must be from {_FEWEST_ROWS:,} to {_MOST_ROWS:,}, not {rows:,}."
+                    f"The rows must be from {FEWEST_ROWS:,} to {MOST_ROWS:,}, not {rows:,}."
                 )
 
     def sizes(self, part: Part) -> list[int]:

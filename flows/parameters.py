@@ -1,15 +1,20 @@
-"""What every flow does with its parameters: it stores no secret, and takes a folder of its own."""
+"""What every flow does with its parameters: reads its form, stores no secret, takes a folder."""
 
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from prefect import Flow
+from prefect import Flow, get_run_logger
 from prefect.context import FlowRunContext
+from prefect.states import Failed
 
+from causal_core.data.errors import RunError
 from causal_core.data.files import join_url
+from causal_core.errors import InputError
+from causal_core.flows.form_words import in_form_words
+from causal_core.flows.forms import form_signature, read_form
 from causal_core.flows.withheld import restore, withhold
 
 Parameters = ParamSpec("Parameters")
@@ -21,35 +26,54 @@ class _DiscreetFlow(Flow[Parameters, Result]):
         return withhold(super().serialize_parameters(parameters))[0]
 
 
-def flow(name: str) -> Callable[[Callable[Parameters, Result]], Flow[Parameters, Result]]:
-    """`prefect.flow`, for a function with the parameter ``out``."""
+def flow(
+    name: str, omit: Collection[str] = ()
+) -> Callable[[Callable[Parameters, Result]], Flow[Parameters, Result]]:
+    """`prefect.flow`, for a function with the parameter ``out``.
+
+    Its form does not offer the grouped fields in ``omit``.
+    """
 
     def decorate(body: Callable[..., Result]) -> Flow[Parameters, Result]:
         signature = inspect.signature(body)
 
         @wraps(body)
-        def run(*args: Any, **kwargs: Any) -> Result:
+        def run(*args: Any, **kwargs: Any) -> Any:
             bound = signature.bind(*args, **kwargs)
             bound.apply_defaults()
-            given = restore(bound.arguments)
             if context := FlowRunContext.get():
-                given |= _settle(context, given["out"], signature.parameters["out"].default)
-            return body(**given)
+                _mend_record(context)
+            if not (context and context.flow_run and context.flow_run.deployment_id):
+                return body(**read_form(signature, restore(bound.arguments)))
+            try:
+                given = read_form(signature, restore(bound.arguments))
+                if given["out"] == signature.parameters["out"].default:
+                    given["out"] = _own_folder(context, given["out"])
+                return body(**given)
+            except (InputError, RunError) as error:
+                message = in_form_words(str(error))
+                get_run_logger().error("%s", message)
+                return Failed(message=message, data=error)
 
-        return _DiscreetFlow(run, name=name, persist_result=False)
+        run.__signature__ = form_signature(signature, omit)  # type: ignore[attr-defined]
+        summary = (inspect.getdoc(body) or "").partition("\n\nArgs:")[0]
+        return _DiscreetFlow(
+            run, name=name, description=summary, persist_result=False, validate_parameters=False
+        )
 
     return decorate
 
 
-def _settle(context: FlowRunContext, out: str, default: object) -> dict[str, str]:
-    """A form's run is recorded before it gets here, so its record is mended."""
+def _mend_record(context: FlowRunContext) -> None:
+    """A run from a form, or of a copy of the flow, is recorded with its secrets before this."""
+    assert context.flow_run is not None
+    stored, secrets = withhold(context.flow_run.parameters)
+    if secrets:
+        context.client.update_flow_run(context.flow_run.id, parameters=stored)
+
+
+def _own_folder(context: FlowRunContext, out: str) -> str:
     run = context.flow_run
     assert run is not None
-    own = {}
-    if run.deployment_id and out == default:
-        title = re.sub(r"\W+", "-", run.name, flags=re.ASCII)[:60].strip("-")
-        own["out"] = join_url(out, f"{title}-{run.id.hex[-12:]}".lstrip("-"))
-    stored, secrets = withhold(run.parameters)
-    if secrets:
-        context.client.update_flow_run(run.id, parameters=stored)
-    return own
+    title = re.sub(r"\W+", "-", run.name, flags=re.ASCII)[:60].strip("-")
+    return join_url(out, f"{title}-{run.id.hex[-12:]}".lstrip("-"))

@@ -23,7 +23,8 @@ def print_outcome(outcome: "Outcome") -> None:
 
     print(summarise(outcome.graph, _MOST_ROWS, files=True))
     print()
-    for line in closing_lines(outcome):
+    report = join_url(without_secrets(outcome.out), "report.html")
+    for line in (*run_lines(outcome), f"Report: {report}"):
         print(printable(line))
 
 
@@ -34,12 +35,11 @@ def printable(text: str) -> str:
     )
 
 
-def closing_lines(outcome: "Outcome") -> list[str]:
+def run_lines(outcome: "Outcome") -> list[str]:
     lists = outcome.run["test_lists"]
     lines = [
         f"Test lists: {lists['computed']:,} computed, {lists['cached']:,} cached "
         f"(engine: {outcome.run['engine']}).",
-        f"Report: {join_url(without_secrets(outcome.out), 'report.html')}",
     ]
     if metrics := outcome.metrics:
         known = [

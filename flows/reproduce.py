@@ -1,10 +1,6 @@
 """The flow that redoes the paper's tables."""
 
-import base64
-
-from prefect.artifacts import create_image_artifact, create_markdown_artifact
-
-from causal_core.flows.artifacts import as_text, markdown_table
+from causal_core.flows.artifacts import image, markdown_table, paragraphs, publish
 from causal_core.flows.paper_plan import REPRODUCE_OUT, Plan
 from causal_core.flows.parameters import flow
 from causal_core.flows.reproduce_steps import Reproduction, run_reproduction
@@ -28,18 +24,19 @@ def reproduce(
         cache: Where finished trials and timings are kept.
     """
     result = run_reproduction(out, plan, workers, cache)
-    _publish(result)
+    _publish(result, out)
     return result
 
 
-def _publish(result: Reproduction) -> None:
+def _publish(result: Reproduction, out: str) -> None:
     sections = [
         f"### {title}\n\n{markdown_table(list(table), table.to_numpy().tolist())}"
         for title, table in result.tables.items()
     ]
-    text = "\n\n".join([*sections, *map(as_text, result.remarks)])
-    create_markdown_artifact(text, key="paper-tables", description="The paper's tables")
-    for name, content in result.files.items():
-        if name.endswith(".png"):
-            image = f"data:image/png;base64,{base64.b64encode(content).decode()}"
-            create_image_artifact(image, key=f"paper-{name.removesuffix('.png')}", description=name)
+    plots = [
+        image(name, "image/png", content)
+        for name, content in result.files.items()
+        if name.endswith(".png")
+    ]
+    blocks = [*sections, *plots, *paragraphs(result.remarks)]
+    publish("paper-tables", "The paper's tables, redone", blocks, source=None, out=out)

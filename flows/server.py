@@ -20,6 +20,7 @@ from urllib.request import ProxyHandler, build_opener
 from causal_core.data.errors import RunError
 from causal_core.data.store import Store, content_key
 from causal_core.errors import InputError
+from causal_core.flows.pages import FOLDER_VARIABLE
 from causal_core.flows.tether import tethered
 from causal_core.tasks.options import user_cache
 from causal_core.tasks.prefect_api import REFUSED, ask_api, flush_reports
@@ -29,7 +30,7 @@ _HOST = "127.0.0.1"
 _START_SECONDS = 300
 _UVICORN = (
     "--factory",
-    "prefect.server.api.server:create_app",
+    "causal_core.flows.app:create_app",
     f"--host={_HOST}",
     "--log-level=error",
     "--timeout-graceful-shutdown=2",
@@ -38,16 +39,20 @@ _UVICORN = (
 
 @dataclass(frozen=True)
 class Api:
-    """``login`` is that of a server started here, and None for the user's own."""
+    """``login`` is that of a server started here, and None for the user's own.
+
+    ``pages`` is the folder from which it serves reports, if it does.
+    """
 
     url: str
     login: str | None = field(default=None, repr=False)
+    pages: str | None = None
 
     @property
     def environment(self) -> dict[str, str]:
         """What another process needs to reach it."""
-        login = {"PREFECT_API_AUTH_STRING": self.login} if self.login else {}
-        return {"PREFECT_API_URL": self.url, **login}
+        own = {"PREFECT_API_AUTH_STRING": self.login, FOLDER_VARIABLE: self.pages}
+        return {"PREFECT_API_URL": self.url} | {name: text for name, text in own.items() if text}
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -91,10 +96,11 @@ def start_server(port: int | None) -> Iterator[Api]:
     temporary = port is None
     port = _claim(port or 0)
     api = f"http://{_HOST}:{port}/api"
+    pages = None if temporary else str(get_current_settings().home.absolute() / "gbcausal-reports")
     scratch = Path(tempfile.mkdtemp(prefix="gbcausal-prefect-"))
     log, database = scratch / "server.log", scratch / "prefect.db"
     env = {
-        **Api(api, login).environment,
+        **Api(api, login, pages).environment,
         "PREFECT_SERVER_API_AUTH_STRING": login,
         "PREFECT_SERVER_UI_API_URL": "/api",
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(scratch / "ui"),
@@ -116,7 +122,7 @@ def start_server(port: int | None) -> Iterator[Api]:
             import_module("prefect.flow_engine")  # About as slow as the server, so done meanwhile.
             _await_start(server, api, said)
         _bypass_proxy()
-        yield Api(api, login)
+        yield Api(api, login, pages)
 
 
 @contextmanager

@@ -1,12 +1,10 @@
 """The flow that trains a pair model."""
 
-from prefect.artifacts import create_markdown_artifact
-
-from causal_core.data.pair_training_report import Trained
-from causal_core.flows.artifacts import as_text
+from causal_core.data.pair_training_report import Trained, training_files
+from causal_core.flows.artifacts import paragraphs, publish
 from causal_core.flows.options import OUT
 from causal_core.flows.parameters import flow
-from causal_core.flows.training_steps import run_training, summary_lines
+from causal_core.flows.training_steps import held_out_line, run_training
 from causal_core.pairs.recipes import TrainingPlan
 from causal_core.tasks.options import CacheOptions, EngineOptions
 
@@ -28,6 +26,8 @@ def train_direction(
         cache: Where finished stages are kept.
     """
     trained = run_training(out, plan, engine, cache)
-    text = "\n\n".join(as_text(line) for one in trained for line in summary_lines(one))
-    create_markdown_artifact(text, key="pair-model", description="Pair model")
+    for stem, one in zip(plan.models(), trained, strict=True):
+        model, page, _ = training_files(stem)
+        headline, blocks = f"The pair model {model} is trained", paragraphs([held_out_line(one)])
+        publish("pair-model", headline, blocks, source=plan.data, out=out, page=page)
     return trained

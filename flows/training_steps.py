@@ -22,8 +22,7 @@ from causal_core.tasks.progress import say
 
 def check_training(out: str, plan: TrainingPlan, engine: EngineOptions) -> PairInput:
     """The user's own pairs; `InputError` for all that can be known without a server."""
-    if any(one.real for one in plan.models().values()):
-        check_installed()
+    check_installed()
     own = PairInput([], [], [])
     if plan.data is not None:
         own = _checked(read_pair_file(plan.data, TableOptions(), ()), plan.recipe().pairs)
@@ -82,14 +81,18 @@ def run_training(
     return trained
 
 
-def summary_lines(trained: Trained) -> list[str]:
+def held_out_line(trained: Trained) -> str:
     names = {"chalearn": "ChaLearn's measure", "accuracy": "accuracy"}
     metrics = trained.metrics
     known = [
         f"{name} {metrics[key]:.3f}" for key, name in names.items() if metrics[key] is not None
     ]
+    return f"On {metrics['pairs']:,} held-out pairs: {', '.join(known) or 'none is causal'}."
+
+
+def summary_lines(trained: Trained) -> list[str]:
     return [
         f"Model: {without_secrets(trained.model)}",
-        f"On {metrics['pairs']:,} held-out pairs: {', '.join(known) or 'none is causal'}.",
+        held_out_line(trained),
         f"Report: {without_secrets(trained.report)}",
     ]

@@ -4,10 +4,16 @@ import pandas as pd
 from prefect.artifacts import create_markdown_artifact
 from prefect.states import Completed, State
 
-from causal_core.data.history import CHANGE_COLUMNS, Seen, is_up_to_date, record_changes
+from causal_core.data.history import (
+    CHANGE_COLUMNS,
+    describe_changes,
+    is_up_to_date,
+    record_changes,
+)
+from causal_core.fields.options import FieldOptions
 from causal_core.flows.artifacts import markdown_table, publish_outcome
 from causal_core.flows.parameters import flow
-from causal_core.flows.pipeline import Job, job_key, run_job
+from causal_core.flows.pipeline import Job, Outcome, job_key, run_job
 from causal_core.settings import Settings
 from causal_core.tables.options import TableOptions
 from causal_core.tasks.options import CacheOptions, EngineOptions
@@ -16,36 +22,35 @@ from causal_core.tasks.stage import stage
 
 @flow("watch")
 def watch(
-    file: str,
+    file: str | list[str],
     out: str,
-    settings: Settings = Settings(),
     table: TableOptions = TableOptions(),
+    settings: Settings = Settings(),
     truth: str | None = None,
     engine: EngineOptions = EngineOptions(),
     cache: CacheOptions = CacheOptions(),
+    fields: FieldOptions = FieldOptions(),
 ) -> State[None]:
-    """Find the graph again if the input has changed, and show which edges came and went.
+    """Find the graph again if the input has changed, and show which links came and went.
 
     Args:
-        file: The file, folder or URL to follow.
+        file: The file, folder or URL to follow, or several.
         out: The folder or URL for the latest results and the log of changes.
-        settings: What to test and how.
         table: How to read the file.
+        settings: What to test and how.
         truth: A CSV file of the true links (cause,effect), to score the graph against.
         engine: Where the work runs.
         cache: Where finished stages are kept.
+        fields: How a gridded variable becomes series.
     """
-    job = Job(file, out, settings, table, truth, engine, cache)
+    job = Job(file, out, settings, table, truth, engine, cache, fields=fields)
     key = _new_key(job)
     if key is None:
         return Completed(name="Unchanged", message="The input is as it was at the last run.")
     outcome = run_job(job)
-    edges = outcome.graph.edges
-    now = Seen(key, tuple(zip(edges["cause"], edges["effect"], strict=True)), outcome.files)
-    changes = _record(out, now)
+    changes = _record(key, outcome)
 
-    came = int((changes["change"] == "came").sum())
-    message = f"Edges since the last run: {came} came, {len(changes) - came} went."
+    message = describe_changes(changes)
     listed = markdown_table(CHANGE_COLUMNS[1:], changes.to_numpy()[:, 1:].tolist())
     create_markdown_artifact(f"{message}\n\n{listed}", key="changes", description="Changes")
     publish_outcome(outcome)
@@ -60,5 +65,5 @@ def _new_key(job: Job) -> str | None:
 
 
 @stage("record changes")
-def _record(out: str, now: Seen) -> pd.DataFrame:
-    return record_changes(out, now)
+def _record(key: str, outcome: Outcome) -> pd.DataFrame:
+    return record_changes(outcome.out, key, outcome.graph, outcome.files)

@@ -46,6 +46,8 @@ def _map_texts(change: Callable[[str, str], str], value: Any, path: str) -> Any:
         return change(path, os.fspath(value))
     if isinstance(value, dict):
         return {k: _map_texts(change, item, f"{path}_{k}".upper()) for k, item in value.items()}
+    if isinstance(value, list):
+        return [_map_texts(change, item, f"{path}_{at}") for at, item in enumerate(value, 1)]
     if is_dataclass(value) and not isinstance(value, type):
         return replace(value, **_map_texts(change, vars(value), path))
     return value

@@ -33,7 +33,9 @@ class Analysis:
     @cached_property
     def profile_key(self) -> str:
         # What only the merge reads is left out, so that a new alpha computes nothing else.
-        settings = replace(self.settings, alpha=Settings.alpha, same_time=False, targets=None)
+        settings = replace(
+            self.settings, alpha=Settings.alpha, same_time=False, targets=None, window=None
+        )
         package = type(self.method).__module__.rpartition(".")[0]
         code = code_digest("causal_core", package)
         return content_key("profile", settings, self.method.version, code)
@@ -41,6 +43,10 @@ class Analysis:
     @property
     def sums_key(self) -> str:
         return content_key("sums", self.profile_key)
+
+    @property
+    def survey_key(self) -> str:
+        return content_key("survey", self.profile_key, self.method.effects)
 
     def finding_key(self, effect: int) -> str:
         return content_key("finding", self.profile_key, effect, self.on_mllib)
@@ -50,6 +56,13 @@ class Analysis:
 
     def sample(self) -> Rows:
         return self.lags.read(self.method.held_spans(self.profile()))
+
+    def findings(self) -> list[Any]:
+        keys = map(self.finding_key, self.method.effects)
+        return [self.store.need(key, self.method.finding_type) for key in keys]
+
+    def needs_survey(self) -> bool:
+        return bool(self.method.survey_type) and not self.store.has(self.survey_key)
 
     def unfinished(self) -> list[int]:
         """The effects that have no finding yet."""

@@ -20,8 +20,11 @@ CACHE_GB = 10.0
 class EngineOptions:
     """Where the work runs.
 
-    ``scheduler`` is the address of a Dask cluster and ``master`` the URL of a Spark one; without
-    them, the engine starts on this machine with ``workers`` workers (by default one a core).
+    Attributes:
+        engine: What runs the work; auto chooses by the job's size and the clusters at hand.
+        scheduler: The address of your Dask scheduler, such as tcp://HOST:8786.
+        master: The URL of your Spark master, such as spark://HOST:7077.
+        workers: The workers to start on this machine; one a core, if left out.
     """
 
     engine: EngineName = "auto"
@@ -45,7 +48,12 @@ class EngineOptions:
 
 @dataclass(frozen=True)
 class CacheOptions:
-    """Where finished stages are kept: a folder or URL, which every worker must be able to reach."""
+    """Where finished stages are kept.
+
+    Attributes:
+        url: A folder or URL that every worker can reach; ~/.cache/gbcausal, if left out.
+        size_gb: The most that the cache keeps, in gigabytes.
+    """
 
     url: str | None = None
     size_gb: float = CACHE_GB

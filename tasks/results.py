@@ -13,12 +13,19 @@ if TYPE_CHECKING:
 Truth = list[tuple[str, str]]
 
 
+@stage("survey")
+def survey_series(analysis: Analysis) -> None:
+    with progress("Surveying the series"):
+        found = analysis.method.survey(analysis.profile(), analysis.sample(), analysis.findings())
+    analysis.store.put(analysis.survey_key, [found])  # In a list, as None reads as no entry.
+
+
 @stage("merge edges")
 def merge_edges(analysis: Analysis) -> "Graph":
-    method = analysis.method
-    keys = map(analysis.finding_key, method.effects)
-    findings = [analysis.store.need(key, method.finding_type) for key in keys]
-    return method.merge(analysis.profile(), findings)
+    method, survey = analysis.method, None
+    if method.survey_type:
+        (survey,) = analysis.store.need(analysis.survey_key, list[method.survey_type])  # type: ignore[name-defined]
+    return method.merge(analysis.profile(), analysis.findings(), survey)
 
 
 @stage("evaluate")

@@ -58,7 +58,7 @@ def _open(snapshot: Snapshot, options: TableOptions) -> "Source":
     from causal_core.data.readers.source import open_source
 
     with progress("Reading the table"), _unchanged(snapshot, no_new_files=True):
-        return open_source(snapshot.url, options)
+        return open_source(snapshot.urls, options)
 
 
 @stage("read")

@@ -54,6 +54,7 @@ def hardened(tmp_path):
 
 
 @pytest.mark.parametrize("home", [True, False], ids=["read-only home", "no home"])
+@pytest.mark.slow
 def test_the_library_runs(hardened, tmp_path, home):
     done = hardened(sys.executable, "-c", LIBRARY, "../table.csv", home=home)
     edges, score = map(float, done.stdout.split())
@@ -67,6 +68,7 @@ def test_the_library_runs(hardened, tmp_path, home):
     [(["--direct"], True), ([], True), ([], False)],
     ids=["direct", "Prefect", "Prefect and no home"],
 )
+@pytest.mark.slow
 def test_the_command_runs(hardened, tmp_path, options, home):
     hardened(*COMMAND, "discover", "../table.csv", "--out", "results", *options, home=home)
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["results"]
@@ -88,6 +90,7 @@ def test_what_cannot_run_there_is_said_in_a_sentence(hardened, option, status, c
     assert "Exception in thread" not in done.stderr
 
 
+@pytest.mark.slow
 def test_a_profile_in_a_read_only_home_still_names_the_server(hardened, tmp_path, prefect_server):
     profiles = tmp_path / "home" / ".prefect" / "profiles.toml"
     profiles.parent.mkdir()

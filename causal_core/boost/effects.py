@@ -1,21 +1,23 @@
 """Each effect in turn: its search on the sample, its fit on all rows, and its tests."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
 from causal_core.boost.basis.design import Design
+from causal_core.boost.fit.boosting import take_in
 from causal_core.boost.fit.gathered import Gathered
-from causal_core.boost.fit.search import Model, fit_all, fit_own_past, search
+from causal_core.boost.fit.least_squares import Fit
+from causal_core.boost.fit.search import Model, fit_all, fit_own_past, refit_with_changes, search
 from causal_core.boost.fit.shortlist import Shortlist, shortlist
 from causal_core.boost.inference.describing import describe
 from causal_core.boost.inference.finding import Finding, blank_finding, pool_levels
 from causal_core.boost.preparation.screening import fewest_rows
 from causal_core.boost.profile import Profile
 from causal_core.errors import InputError
-from causal_core.pair_table import forbidden_pairs
+from causal_core.pair_table import forbidden_pairs, required_pairs
 from causal_core.settings import Settings
 from causal_core.tables.rows import Layout
 from causal_core.threads import one_blas_thread, thread_map
@@ -25,13 +27,25 @@ Result = TypeVar("Result")
 _THREADS_PAY = 2e4
 # Among so few series, the searches that drew up the shortlists are kept for the tests.
 _MOST_PILOTS = 100
+_SEEN_IN_KEPT_ROWS = 50
 
 
 class Effects:
-    """The effects of one table. ``design`` holds its sample."""
+    """The effects of one table. ``design`` holds its sample, which is all of it unless it is long.
 
-    def __init__(self, layout: Layout, settings: Settings, design: Design) -> None:
-        self._layout, self._settings, self._design = layout, settings, design
+    The ``idle`` series cannot be tested, and are no one's cause.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        settings: Settings,
+        design: Design,
+        is_long: bool,
+        idle: Collection[int],
+    ) -> None:
+        self._layout, self._settings, self.design = layout, settings, design
+        self._is_long, self._idle = is_long, list(idle)
         self._series, self._n_series = design.basis.variables.series, len(layout.columns)
         self._pilots: dict[int, Model] = {}
 
@@ -66,7 +80,7 @@ class Effects:
             elif variables and effect in profile.steady:
                 reason = "changes too seldom to tell what changes it"
             if reason:
-                size = self._n_series, len(profile.basis.lags), self._design.groups.width
+                size = self._n_series, len(profile.basis.lags), self.design.groups.width
                 return blank_finding(*size, reason)
             return pool_levels([examine_variable(variable) for variable in variables])
 
@@ -74,36 +88,56 @@ class Effects:
 
     def _examine_sums(self, gathered: Gathered, variable: int) -> Finding:
         """A series off the shortlist foretells nothing anywhere, and keeps the sample's result."""
-        listed, products, rows = gathered.products(variable, self._design)
+        listed, products, rows = gathered.products(variable, self.design)
         fit, own = fit_own_past(products, variable)
-        model = Model(
-            variable, fit_all(fit, own.fixed), own, rows, listed.needed, listed.reweighting
-        )
-        found = describe(model, self._n_series)
+        fit = self._keep_required(fit_all(fit, own.fixed), variable)
+        model = Model(variable, fit, own, rows, listed.needed, listed.reweighting)
+        found = self._with_changes(describe(model, self._n_series), model)
         found = replace(found, shifts=gathered.shifts(variable), stuck=gathered.was_stuck(variable))
         if len(listed.kept) == self._allowed(variable).sum() or not self._has_rows(variable):
             return found
         on_sample = describe(self._search(variable), self._n_series)
         return found.overlay(on_sample, np.isnan(found.p_value))
 
+    def _with_changes(self, found: Finding, model: Model) -> Finding:
+        """The sums know no modulation, so where a link changes, the kept rows are fitted instead.
+
+        They speak for every cause that they are enough to see.
+        """
+        if (changing := refit_with_changes(model)) is None:
+            return found
+        own = describe(changing, self._n_series)
+        if not any(change.kind != "state" for change in own.changes):
+            return found
+        faint = found.strength * changing.rows.total < _SEEN_IN_KEPT_ROWS
+        faint[[change.cause for change in own.changes]] = False
+        return replace(own.overlay(found, faint), n_rows=found.n_rows)
+
     def _map(self, work: Callable[[int], Result], items: Sequence[int]) -> Iterator[Result]:
         with one_blas_thread():
-            self._design.share()
-            small = self._design.adjusted.values.size < _THREADS_PAY
+            self.design.share()
+            small = self.design.adjusted.values.size < _THREADS_PAY
             yield from map(work, items) if small else thread_map(work, items)
 
     def _search(self, variable: int) -> Model:
         found = self._pilots.pop(variable, None)
-        return found or search(self._design, variable, self._allowed(variable))
+        model = found or search(self.design, variable, self._allowed(variable), not self._is_long)
+        self._keep_required(model.fit, variable)
+        return model
+
+    def _keep_required(self, fit: Fit, variable: int) -> Fit:
+        required = required_pairs(self._layout, [self._series[variable]], self._settings)
+        return take_in(fit, np.flatnonzero(required[0]))
 
     def _has_rows(self, variable: int) -> bool:
-        counts = self._design.counts_for(variable, np.empty(0, np.int64))
-        return bool(counts.sum() - self._design.lost_rows(variable) >= fewest_rows(1))
+        counts = self.design.counts_for(variable, np.empty(0, np.int64))
+        return bool(counts.sum() - self.design.lost_rows(variable) >= fewest_rows(1))
 
     def _allowed(self, variable: int) -> np.ndarray:
         """The design's groups, less those of causes that are forbidden for this variable."""
         barred = forbidden_pairs(self._layout, [self._series[variable]], self._settings)
-        return np.r_[True, ~barred[0, self._design.groups.series[1:]]]
+        barred[0, self._idle] = True
+        return np.r_[True, ~barred[0, self.design.groups.series[1:]]]
 
 
 def check_rows(usable: int, layout: Layout, lag: int) -> None:
@@ -112,4 +146,12 @@ def check_rows(usable: int, layout: Layout, lag: int) -> None:
         raise InputError(
             f"Too few rows for a lag of {lag}: {max(usable, 0)} of the {layout.n_rows:,} have that "
             f"much unbroken history and {fewest_rows(lag)} are needed; {remedy}."
+        )
+
+
+def check_counted(usable: int, lag: int) -> None:
+    if usable < fewest_rows(lag):
+        raise InputError(
+            f"Too few rows match: {usable} with enough history, where a lag of {lag} needs "
+            f"{fewest_rows(lag)}."
         )

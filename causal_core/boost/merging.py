@@ -1,183 +1,172 @@
-"""The findings of all effects as one graph."""
+"""The findings of all effects, and the survey of all series, as one graph."""
+
+from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
 
-from causal_core.boost.inference.curves import response_curves, signs
+from causal_core.boost.courses import build_timeline, list_changes
+from causal_core.boost.inference.curves import response_curves
 from causal_core.boost.inference.finding import Finding
-from causal_core.boost.inference.same_time import find_same_time, standardise
-from causal_core.boost.inference.verdicts import WEAK_REASONS, Evidence, judge, rank
+from causal_core.boost.inference.outcomes import EDGE, LINKED, NONE, Outcomes, decide
 from causal_core.boost.model import fitted_model
-from causal_core.boost.notes import LEFT_IN, data_notes, fast_effect_notes, power_notes, twin_notes
+from causal_core.boost.notes import (
+    LEFT_IN,
+    data_notes,
+    power_notes,
+    structure_notes,
+    twin_notes,
+    when_note,
+)
 from causal_core.boost.profile import Profile
-from causal_core.correction import false_discovery_rates
-from causal_core.graph import Graph
-from causal_core.notes import Note
-from causal_core.pair_table import FORBIDDEN, build_lag_profiles, build_tests, forbidden_pairs
+from causal_core.boost.structure.survey import Structure
+from causal_core.graph import DRIVER_COLUMNS, SAME_TIME_COLUMNS, Graph
+from causal_core.pair_table import FORBIDDEN, build_lag_profiles, build_tests, typed_table
 from causal_core.settings import Settings
 from causal_core.tables.rows import Layout
 
 UNEVEN = "looks strong, but rests on a few rows whose noise is large"
 _SIGNS = np.array(["mixed", "+", "-"], dtype=object)
-_SHAPES = np.array(["linear", "nonlinear", "joint"], dtype=object)
-_VERDICTS = np.array(["edge", "weak", "none", "untestable"], dtype=object)
+_SHAPES = np.array(["linear", "nonlinear", "joint", "variance"], dtype=object)
+_VERDICTS = np.array(["edge", "linked", "weak", "none", "untestable"], dtype=object)
 
 
 def merge_findings(
     layout: Layout,
     settings: Settings,
-    effects: list[int],
+    targets: list[int],
+    examined: list[int],
     profile: Profile,
-    examined: dict[int, Finding],
+    findings: Sequence[Finding],
+    structure: Structure | None,
 ) -> Graph:
-    """The graph of the ``effects``. For same-time links, other series are ``examined`` too."""
-    basis, findings = profile.basis, [examined[effect] for effect in effects]
-    n_rows = max(finding.n_rows for finding in findings)
-    columns = _test_columns(layout, settings, effects, profile, findings)
-    significant = np.argwhere(columns["q_value"] <= settings.alpha).tolist()
-    links = [(cause, effects[at], findings[at]) for at, cause in significant]
-    n_tests, n_edges = np.isfinite(columns["p_value"]).sum(), (columns["verdict"] == "edge").sum()
-    uneven = [
-        (layout.names[c], layout.names[effects[e]])
-        for e, c in np.argwhere(columns["reason"] == UNEVEN)
+    """The ``targets`` are reported. A series that was not ``examined`` has a blank finding."""
+    basis, names = profile.basis, layout.names
+    outcomes = decide(layout, settings, basis, examined, findings, structure)
+    found, verdict = outcomes.columns, outcomes.columns["verdict"][outcomes.line[targets]]
+    columns = pair_columns(layout, targets, profile.reasons, findings, outcomes, settings.alpha)
+    shown = [
+        (targets[at], cause)
+        for at, cause in np.argwhere((verdict < NONE) & (columns["shape"] != "variance")).tolist()
     ]
+    n_rows = max(findings[effect].n_rows for effect in targets)
+    n_tests, n_links = np.isfinite(found["p_value"]).sum(), (verdict <= LINKED).sum()
+    source, coefficients, line = found["source"], found["coefficients"], outcomes.line
+    turning = {(e, each.cause) for e in targets for each in findings[e].changes if each.reverses}
+    fits = [
+        (e, source[line[e], c], coefficients[line[e], c]) for e, c in shown if (e, c) not in turning
+    ]
+    uneven = [(names[c], names[targets[e]]) for e, c in np.argwhere(columns["reason"] == UNEVEN)]
     return Graph(
-        tests=build_tests(layout, effects, columns),
-        names=layout.names,
+        tests=build_tests(layout, targets, columns),
+        names=names,
         settings=settings,
         max_lag=max(basis.lags),
         n_rows=n_rows,
         step=layout.step,
         notes=(
             *layout.notes,
-            *data_notes(layout, profile, examined),
+            *data_notes(layout, profile, findings, settings.seeks_same_time),
+            *([] if profile.places is None else [when_note(settings.when, n_rows)]),
+            *basis.selection.notes,
             *([] if settings.detrend else [LEFT_IN]),
-            *power_notes(n_rows, int(n_tests), settings.alpha, int(n_edges), uneven),
-            *twin_notes(layout.names, _twins(effects, findings, columns["verdict"])),
-            *_fast_effects(layout, settings, profile, examined, n_rows),
+            *power_notes(n_rows, int(n_tests), settings.alpha, int(n_links), uneven),
+            *twin_notes(names, _twins(targets, findings, verdict)),
+            *(structure_notes(layout, structure, settings.seeks_same_time) if structure else ()),
         ),
-        lag_profiles=build_lag_profiles(
-            layout, basis.lags, [(c, e, found.lag_strengths[c]) for c, e, found in links]
-        ),
-        curves=response_curves(
-            layout, basis, [(e, found.source[c], found.coefficients[c]) for c, e, found in links]
-        ),
-        same_time=_same_time(layout, settings, profile, examined) if settings.same_time else None,
-        model=fitted_model(layout, profile, examined),
+        lag_profiles=_lag_profiles(layout, basis.lags, shown, findings, outcomes),
+        curves=response_curves(layout, basis, fits),
+        same_time=_same_time(layout, targets, outcomes) if settings.same_time else None,
+        drivers=_drivers(layout, structure),
+        changes=list_changes(layout, basis, targets, findings, structure, outcomes, settings.alpha),
+        timeline=build_timeline(layout, targets, findings, outcomes),
+        model=fitted_model(layout, profile, findings, outcomes)
+        if len(examined) == len(names)
+        else None,
     )
 
 
-def _test_columns(
-    layout: Layout, settings: Settings, effects: list[int], profile: Profile, found: list[Finding]
+def pair_columns(
+    layout: Layout,
+    targets: list[int],
+    reasons: dict[int, str],
+    findings: Sequence[Finding],
+    outcomes: Outcomes,
+    alpha: float,
 ) -> dict[str, np.ndarray]:
-    """The columns of `Graph.tests`, with the shape (effects, causes)."""
-
-    def stacked(name: str) -> np.ndarray:
-        return np.array([getattr(finding, name) for finding in found])
-
-    p_value, strength, shape = stacked("p_value"), stacked("strength"), stacked("shape")
-    q_value, n_rows = false_discovery_rates(p_value), max(finding.n_rows for finding in found)
-    tested, significant = ~np.isnan(p_value), q_value <= settings.alpha
-    sign = np.zeros(p_value.shape, np.int8)
-    ordered = np.array([len(layout.columns[effect].levels) <= 2 for effect in effects])
-    signed = tested & stacked("signed") & ordered[:, None]
-    sign[signed] = signs(
-        profile.basis.sources, stacked("source")[signed], stacked("coefficients")[signed]
-    )
-    evidence = Evidence(
-        effects,
-        strength,
-        stacked("alone"),
-        p_value,
-        q_value,
-        n_rows,
-        profile.within_step,
-        stacked("carried"),
-        stacked("free"),
-        stacked("leans"),
-        sign,
-    )
-    weakness, forbidden = (
-        judge(evidence, settings.alpha),
-        forbidden_pairs(layout, effects, settings),
-    )
-    verdict = np.select(
-        [significant & (weakness == 0), significant, tested | forbidden], range(3), 3
-    )
-    reason = _why_untested(layout, effects, profile, found)
-    reason[forbidden] = FORBIDDEN
-    reason[tested & (stacked("classical") * tested.sum() <= settings.alpha)] = UNEVEN
-    reason[significant] = np.array(WEAK_REASONS, dtype=object)[weakness[significant]]
-    return {
-        "lag": stacked("lag").astype(np.int64),
-        "strength": strength,
-        "sign": np.where(tested, _SIGNS[sign], ""),
-        "shape": np.where(tested, _SHAPES[shape], ""),
-        "p_value": p_value,
-        "q_value": q_value,
-        "score": rank(evidence),
-        "verdict": _VERDICTS[verdict],
-        "reason": reason,
-        "partner": stacked("partner"),
+    """The columns of `Graph.tests`, with the shape (targets, causes)."""
+    rows = slice(None) if len(targets) == len(findings) else outcomes.line[targets]
+    found = {name: each[rows] for name, each in outcomes.columns.items() if each.ndim == 2}
+    tested, names, reason = ~np.isnan(found["p_value"]), layout.names, found["reason"]
+    for cause, why in reasons.items():
+        reason[:, cause] = f"{names[cause]} {why}"
+    for at, effect in enumerate(targets):
+        if findings[effect].reason:
+            reason[at] = f"{names[effect]} {findings[effect].reason}"
+    reason[outcomes.barred[rows]] = FORBIDDEN
+    classical = np.array([findings[effect].classical for effect in targets])
+    n_tests = np.isfinite(outcomes.columns["p_value"]).sum()
+    reason[tested & (found["verdict"] == NONE) & (classical * n_tests <= alpha)] = UNEVEN
+    return found | {
+        "lag": found["lag"].astype(np.int64),
+        "sign": np.where(tested, _SIGNS[found["sign"]], ""),
+        "shape": np.where(tested, _SHAPES[found["shape"]], ""),
+        "verdict": _VERDICTS[found["verdict"]],
     }
 
 
-def _why_untested(
-    layout: Layout, effects: list[int], profile: Profile, findings: list[Finding]
-) -> np.ndarray:
-    names = layout.names
-    reasons = np.full((len(effects), len(names)), "", dtype=object)
-    for cause, reason in profile.reasons.items():
-        reasons[:, cause] = f"{names[cause]} {reason}"
-    for at, (effect, finding) in enumerate(zip(effects, findings, strict=True)):
-        if finding.reason:
-            reasons[at] = f"{names[effect]} {finding.reason}"
-    return reasons
+def _lag_profiles(
+    layout: Layout,
+    lags: tuple[int, ...],
+    shown: list[tuple[int, int]],
+    findings: Sequence[Finding],
+    outcomes: Outcomes,
+) -> pd.DataFrame:
+    """A link within a step has a row for lag 0 too."""
+    lag, strength, profiles = outcomes.columns["lag"], outcomes.columns["strength"], []
+    for effect, cause in shown:
+        at = outcomes.line[effect], cause
+        within = np.nan if lag[at] else strength[at]
+        profiles.append((cause, effect, np.r_[within, findings[effect].lag_strengths[cause]]))
+    return build_lag_profiles(layout, (0, *lags), profiles)
 
 
 def _twins(
-    effects: list[int], findings: list[Finding], verdict: np.ndarray
+    targets: list[int], findings: Sequence[Finding], verdict: np.ndarray
 ) -> list[tuple[int, int, int]]:
     """Each effect, cause and stand-in where the two causes hide each other."""
     return [
         (effect, cause, twin)
-        for effect, finding, own in zip(effects, findings, verdict, strict=True)
-        for cause in np.flatnonzero(finding.stand_in >= 0).tolist()
-        if (twin := int(finding.stand_in[cause])) != effect and own[cause] == own[twin] == "none"
+        for effect, own in zip(targets, verdict, strict=True)
+        for cause in np.flatnonzero(findings[effect].stand_in >= 0).tolist()
+        if (twin := int(findings[effect].stand_in[cause])) != effect
+        and own[cause] == own[twin] == NONE
     ]
 
 
-def _residuals(examined: dict[int, Finding]) -> tuple[list[int], np.ndarray]:
-    """The series that are one variable with residuals, and those, stacked."""
-    kept = [series for series, finding in examined.items() if len(finding.residuals) == 1]
-    return kept, np.array([examined[i].residuals[0] for i in kept]) if kept else np.empty((0, 0))
+def _same_time(layout: Layout, targets: list[int], outcomes: Outcomes) -> pd.DataFrame:
+    """`Graph.same_time`: the links that are reported and lie mainly within a step."""
+    evidence, found, names, links = outcomes.evidence, outcomes.columns, layout.names, {}
+    for pair in np.flatnonzero(outcomes.within & np.isin(evidence.effect, targets)).tolist():
+        effect, cause = evidence.effect[pair], evidence.cause[pair]
+        at = outcomes.line[effect], cause
+        if not found["lag"][at]:
+            forward, score = names[cause] < names[effect], float(outcomes.directions.score[pair])
+            way = ("b->a", "a->b")[forward] if found["verdict"][at] == EDGE else "undecided"
+            figures = found["strength"][at], found["q_value"][at], score if forward else -score
+            links[tuple(sorted((names[cause], names[effect])))] = *figures, way
+    rows = [(*pair, *rest) for pair, rest in links.items()]
+    rows.sort(key=itemgetter(2), reverse=True)
+    return typed_table(rows, SAME_TIME_COLUMNS)
 
 
-def _fast_effects(
-    layout: Layout, settings: Settings, profile: Profile, examined: dict[int, Finding], n_rows: int
-) -> list[Note]:
-    """From the residuals; or, where only some series have them, from the linear autoregression."""
-    names = list(layout.names)
-    if len(examined) < len(names) and profile.within_step:
-        correlation = profile.within_step.correlation
-    else:
-        series, residuals = _residuals(examined)
-        values = standardise(residuals)
-        values /= np.sqrt((values**2).sum(axis=1, keepdims=True) + 1e-30)
-        names, correlation, n_rows = [names[i] for i in series], values @ values.T, values.shape[1]
-    return list(fast_effect_notes(names, correlation, n_rows, settings.same_time))
-
-
-def _same_time(
-    layout: Layout, settings: Settings, profile: Profile, examined: dict[int, Finding]
-) -> pd.DataFrame:
-    series, residuals = _residuals(examined)
-    names, variables = layout.names, profile.basis.variables
-    discrete = np.isin(series, variables.series[variables.discrete])
-    relayed = np.zeros((len(series), len(series)))
-    if profile.within_step:
-        relayed = profile.within_step.relayed[np.ix_(series, series)]
-    links = find_same_time([names[i] for i in series], residuals, discrete, relayed, settings.alpha)
-    return links[links[["a", "b"]].isin(settings.targets or names).any(axis=1)].reset_index(
-        drop=True
-    )
+def _drivers(layout: Layout, structure: Structure | None) -> pd.DataFrame:
+    rows = []
+    if structure:
+        strength = structure.driver_strength
+        for number, driver in enumerate(np.argsort(-strength.sum(axis=1), kind="stable"), 1):
+            lag, own = structure.driver_lag[driver], strength[driver]
+            moved = sorted(np.flatnonzero(own), key=lambda at: (lag[at], -own[at]))
+            rows += [(f"hidden {number}", layout.names[at], lag[at], own[at]) for at in moved]
+    return typed_table(rows, DRIVER_COLUMNS)

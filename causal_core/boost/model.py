@@ -3,23 +3,41 @@
 Its dataclasses, and those that they hold, are part of the stored format of results.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from causal_core.boost.basis.sources import Sources
 from causal_core.boost.fit.equation import Equation
-from causal_core.boost.inference.finding import Finding
+from causal_core.boost.inference.finding import LINEAR, VARIANCE, Finding
+from causal_core.boost.inference.outcomes import EDGE, LINKED, NONE, Outcomes
+from causal_core.boost.inference.verdicts import HIDDEN, SMALL
 from causal_core.boost.preparation.autoregression import fill_from_past
 from causal_core.boost.preparation.course import Course
 from causal_core.boost.preparation.plan import read_variables
 from causal_core.boost.preparation.variables import Variables
 from causal_core.boost.profile import Ending, Profile
 from causal_core.errors import InputError
-from causal_core.notes import list_names
 from causal_core.tables.rows import Column, Layout, Rows, TimeAxis
 
 _KEPT_RESIDUALS = 2048
+ARROW, UNDECIDED, FAINT, CONFOUNDED = range(4)
+
+
+class Link(NamedTuple):
+    """What the graph says of two series: an arrow, undecided, too faint, or a driver's doing.
+
+    It acts mainly at ``lag``, and also ``within`` a step or not.
+    """
+
+    cause: int
+    effect: int
+    kind: int
+    lag: int
+    within: bool
+    curved: bool
 
 
 @dataclass(frozen=True)
@@ -30,10 +48,11 @@ class FittedModel:
         columns: The table's series, and ``axis`` the times of its ticks.
         ending: The deterministic terms, and the table's last rows.
         memory: Each variable's slope on its previous value, by which a missing one is filled.
-        equations: One for each variable that was examined as an effect.
+        equations: One for each variable that could be tested as an effect.
         residuals: Shaped (equations, rows): noise from the same rows, so that it is drawn together.
             NaN stands where a row was not used.
-        steady: The variables that could not be tested as effects, and so stay as they are.
+        links: Those of every effect, whatever the targets; strongest first.
+        fitted: Shaped (equations, rows of the history): whether the fit used that row.
     """
 
     columns: tuple[Column, ...]
@@ -45,7 +64,8 @@ class FittedModel:
     memory: np.ndarray
     equations: tuple[Equation, ...]
     residuals: np.ndarray
-    steady: np.ndarray
+    links: tuple[Link, ...] = ()
+    fitted: np.ndarray | None = None
 
     def transform(self, rows: Rows) -> np.ndarray:
         """The rows' adjusted variables, shaped (variables, rows).
@@ -59,11 +79,25 @@ class FittedModel:
 
         A meter gives its increase in each step, and a category the indicator's share.
         """
-        values = adjusted + self.ending.fit.at(rows) + (self.course.at(rows) if self.course else 0)
-        values = values * self.variables.scale[:, None] + self.variables.centre[:, None]
+        values = adjusted * self.variables.scale[:, None] + self.levels(rows)
         logged = [self.columns[series].logged for series in self.variables.series]
         values[..., logged, :] = np.exp(values[..., logged, :])
         return values
+
+    def levels(self, rows: Rows) -> np.ndarray:
+        """What an adjusted value of 0 stands for in these rows; still a logarithm, if logged."""
+        terms = self.ending.fit.at(rows) + (self.course.at(rows) if self.course else 0)
+        return terms * self.variables.scale[:, None] + self.variables.centre[:, None]
+
+    def ahead(self, steps: int) -> Rows:
+        """The times of the table's last rows, and of so many after them."""
+        last = self.ending.rows
+        tick = last.tick[-1] + np.arange(1 - len(last), steps + 1)
+        return Rows(np.empty((0, len(tick))), tick, np.full(len(tick), last.run[-1]))
+
+    def last_reading(self, series: int) -> float:
+        readings = self.ending.rows.values[series]
+        return float(np.r_[0.0, readings[~np.isnan(readings)]][-1])
 
     def predict(self, rows: Rows) -> np.ndarray:
         """Each adjusted variable from the rows before; NaN with no equation or too little past."""
@@ -82,16 +116,10 @@ class FittedModel:
         categorical one holds its labels.
         """
         modelled = [equation.variable for equation in self.equations]
-        if len(lacking := np.setdiff1d(np.arange(len(self.variables)), [*modelled, *self.steady])):
-            names = list_names(
-                [self.columns[i].name for i in np.unique(self.variables.series[lacking])]
-            )
-            raise InputError(f"The model has no equation for {names}; run it with no targets.")
         if not modelled:
             raise InputError("The model has no equations, since no series could be tested.")
-        last, known = self.ending.rows, len(self.ending.rows)
-        tick = last.tick[-1] + np.arange(1 - known, steps + 1)
-        rows = Rows(np.empty((0, len(tick))), tick, np.full(len(tick), last.run[-1]))
+        rows, known = self.ahead(steps), len(self.ending.rows)
+        tick = rows.tick
         values = np.empty((draws, len(self.variables), len(tick)))
         values[:, :, :known] = self.ending.values
         values[:, :, known:] = self.ending.values[:, -1:]
@@ -104,7 +132,7 @@ class FittedModel:
             means = [
                 equation.predict(features, np.array([known]))[0] for equation in self.equations
             ]
-            values[:, modelled, now] = (self._draw_noise(rng, draws) + means).T
+            values[:, modelled, now] = (draw_noise(self.residuals, rng, draws) + means).T
         return self._by_series(self.inverse(values, rows)[:, :, known:])
 
     def _features(self, values: np.ndarray, rows: Rows) -> np.ndarray:
@@ -121,14 +149,6 @@ class FittedModel:
         features[1:][sources.raw_columns] -= sources.expected(deterministic)[:, :, None]
         return features
 
-    def _draw_noise(self, rng: np.random.Generator, draws: int) -> np.ndarray:
-        """Whole rows of residuals. A gap in one is filled from another of that equation's own."""
-        noise = self.residuals[:, rng.integers(self.residuals.shape[1], size=draws)].astype(float)
-        for drawn, own in zip(noise, self.residuals, strict=True):
-            if (gaps := np.isnan(drawn)).any():
-                drawn[gaps] = rng.choice(own[~np.isnan(own)], gaps.sum())
-        return noise
-
     def _by_series(self, values: np.ndarray) -> dict[str, np.ndarray]:
         paths = {}
         for series in np.unique(self.variables.series).tolist():
@@ -142,17 +162,32 @@ class FittedModel:
                 shares[base] = 1 - shares.sum(axis=0)
                 path = np.array(column.levels, dtype=object)[shares.argmax(axis=0)]
             elif self.variables.meter[own[0]]:
-                readings = self.ending.rows.values[series]
-                path = np.r_[0.0, readings[~np.isnan(readings)]][-1] + path.cumsum(axis=1)
+                path = self.last_reading(series) + path.cumsum(axis=1)
             paths[column.name] = path
         return paths
 
 
-def fitted_model(layout: Layout, profile: Profile, findings: dict[int, Finding]) -> FittedModel:
-    preparation, found = profile.basis.preparation, findings.values()
-    residuals = np.array([each for finding in found for each in finding.residuals], np.float32)
-    untested = [series for series, finding in findings.items() if finding.reason]
+def draw_noise(residuals: np.ndarray, rng: np.random.Generator, draws: int) -> np.ndarray:
+    """Whole rows of residuals. A gap in one is filled from another of that equation's own."""
+    noise = residuals[:, rng.integers(residuals.shape[1], size=draws)].astype(float)
+    for at in np.flatnonzero(np.isnan(noise).any(axis=1)):
+        gaps, own = np.isnan(noise[at]), residuals[at][~np.isnan(residuals[at])]
+        noise[at, gaps] = rng.choice(own, gaps.sum()) if len(own) else 0.0
+    return noise
+
+
+def fitted_model(
+    layout: Layout, profile: Profile, findings: Sequence[Finding], outcomes: Outcomes
+) -> FittedModel:
+    preparation, history, fitted = profile.basis.preparation, profile.ending.history, None
+    residuals = np.array([each for finding in findings for each in finding.residuals], np.float32)
     if len(residuals):
+        if history:
+            used = ~np.isnan(residuals)
+            if profile.places is not None:
+                used = used[:, np.cumsum(profile.places) - 1] & profile.places
+            used = used[:, -len(history.tick) :]
+            fitted = np.pad(used, ((0, 0), (len(history.tick) - used.shape[1], 0)))
         residuals = residuals[:, ~np.isnan(residuals).all(axis=0)]
         residuals = residuals[:, :: max(-(-residuals.shape[1] // _KEPT_RESIDUALS), 1)]
     return FittedModel(
@@ -163,7 +198,21 @@ def fitted_model(layout: Layout, profile: Profile, findings: dict[int, Finding])
         profile.ending,
         profile.basis.sources,
         preparation.memory,
-        tuple(equation for finding in found for equation in finding.equations),
+        tuple(each.standing for finding in findings for each in finding.equations),
         residuals,
-        np.flatnonzero(np.isin(preparation.variables.series, untested)),
+        _links(outcomes),
+        fitted,
     )
+
+
+def _links(outcomes: Outcomes) -> tuple[Link, ...]:
+    found, evidence = outcomes.columns, outcomes.evidence
+    within = found["lag"] == 0
+    within[evidence.effect[outcomes.within], evidence.cause[outcomes.within]] = True
+    at = np.nonzero((found["verdict"] < NONE) & (found["shape"] != VARIANCE))
+    effect, cause = at = tuple(np.array(at)[:, np.argsort(-found["strength"][at], kind="stable")])
+    verdict, reason = found["verdict"][at], found["reason"][at]
+    cases = [verdict == EDGE, verdict == LINKED, reason == SMALL, reason == HIDDEN]
+    kind = np.select(cases, [ARROW, UNDECIDED, FAINT, CONFOUNDED], -1)
+    fields = cause, effect, kind, found["lag"][at], within[at], found["shape"][at] != LINEAR
+    return tuple(map(Link, *(each[kind >= 0].tolist() for each in fields)))

@@ -1,6 +1,6 @@
 """The notes that go with a result: what was done to the data, and how to read what came out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.special import ndtri
@@ -8,9 +8,11 @@ from scipy.special import ndtri
 from causal_core.boost.basis.lags import MOST_FAR_LAGS
 from causal_core.boost.basis.sources import CHANGE
 from causal_core.boost.inference.finding import Finding
+from causal_core.boost.preparation.filling import CARRIED, INTERPOLATED
 from causal_core.boost.preparation.notes import deterministic_notes
 from causal_core.boost.preparation.variables import MOST_LEVELS
 from causal_core.boost.profile import Profile
+from causal_core.boost.structure.survey import Structure
 from causal_core.notes import Note, list_names
 from causal_core.tables.rows import Layout
 
@@ -20,12 +22,15 @@ LEFT_IN = Note(
     level="warning",
 )
 _HARD_TO_FIND = 0.1
+_FAST, _CLEARLY_FAST = 0.09, 1e-7
 
 
-def data_notes(layout: Layout, profile: Profile, findings: dict[int, Finding]) -> Iterator[Note]:
+def data_notes(
+    layout: Layout, profile: Profile, findings: Sequence[Finding], same_time: bool
+) -> Iterator[Note]:
     names, basis = layout.names, profile.basis
     by_reason: dict[str, list[str]] = {}
-    reasons = {effect: found.reason for effect, found in findings.items() if found.reason}
+    reasons = {effect: found.reason for effect, found in enumerate(findings) if found.reason}
     for series, reason in sorted((reasons | profile.reasons).items()):
         by_reason.setdefault(reason, []).append(names[series])
     for reason, group in by_reason.items():
@@ -49,7 +54,7 @@ def data_notes(layout: Layout, profile: Profile, findings: dict[int, Finding]) -
             )
     usable = [c for i, c in enumerate(layout.columns) if i not in profile.reasons]
     if holed := tuple(column.name for column in usable if column.missing):
-        fewest = min((finding.n_rows for finding in findings.values() if finding.n_rows), default=0)
+        fewest = min((finding.n_rows for finding in findings if finding.n_rows), default=0)
         yield Note(
             "missing",
             f"Values are missing in {list_names(holed)}. A missing effect was never filled; a "
@@ -60,6 +65,9 @@ def data_notes(layout: Layout, profile: Profile, findings: dict[int, Finding]) -
     if many := tuple(column.name for column in usable if len(column.levels) > MOST_LEVELS):
         text = f"Only the {MOST_LEVELS} commonest categories of {list_names(many)} were told apart."
         yield Note("categories", text, many)
+    if same_time and (labelled := tuple(c.name for c in usable if len(c.levels) > 2)):
+        text = "Links within one step are not sought for a series of more than two categories"
+        yield Note("same step", f"{text}: {list_names(labelled)}.", labelled)
     variables, sources = basis.variables, basis.sources
     spans = np.array([column.high - column.low for column in layout.columns])[variables.series]
     pulled = np.isnan(variables.level) & ~variables.meter & (variables.high - variables.low < spans)
@@ -72,14 +80,18 @@ def data_notes(layout: Layout, profile: Profile, findings: dict[int, Finding]) -
     if meters := tuple(names[i] for i in variables.series[variables.meter]):
         text = "Running totals were analysed by their increase in each step, without their resets"
         yield Note("meters", f"{text}: {list_names(meters)}.", meters)
-    repeating = {*profile.stuck, *(at for at, found in findings.items() if found.stuck)}
+    for kind, how in ((CARRIED, "carried forward"), (INTERPOLATED, "interpolated")):
+        if filled := tuple(names[i] for i in variables.series[variables.filled == kind]):
+            text = f"Values that were {how} between measurements were taken as missing"
+            yield Note("filled", f"{text}, in {list_names(filled)}.", filled)
+    repeating = {*profile.stuck, *(at for at, found in enumerate(findings) if found.stuck)}
     if stuck := tuple(names[i] for i in sorted(repeating)):
         text = (
             f"Long stretches of one repeated value were taken as missing, in {list_names(stuck)}."
         )
         yield Note("stuck", text, stuck, "warning")
     shifts = {
-        (run, tick, at) for at, found in findings.items() for run, tick in found.shifts.tolist()
+        (run, tick, at) for at, found in enumerate(findings) for run, tick in found.shifts.tolist()
     }
     yield from deterministic_notes(layout, basis.preparation, shifts)
 
@@ -107,6 +119,15 @@ def power_notes(
         yield Note("power", text)
 
 
+def when_note(conditions: tuple[str, ...], n_rows: int) -> Note:
+    which = f"with {' and '.join(conditions)}" if conditions else "of the mask"
+    return Note(
+        "when",
+        f"Only the {n_rows:,} usable rows {which} count as effects. Causes reach back past them, "
+        "and trends and seasons come from the other rows too.",
+    )
+
+
 def twin_notes(names: tuple[str, ...], twins: list[tuple[int, int, int]]) -> Iterator[Note]:
     """``twins`` holds an effect, and two causes of which either would explain it."""
     if twins:
@@ -120,20 +141,31 @@ def twin_notes(names: tuple[str, ...], twins: list[tuple[int, int, int]]) -> Ite
         )
 
 
-def fast_effect_notes(
-    names: list[str], correlation: np.ndarray, n_rows: int, same_time: bool
-) -> Iterator[Note]:
-    """``correlation`` is that of the residuals of the series named."""
-    strong = np.abs(correlation) > max(0.3, 5.5 / np.sqrt(max(n_rows, 1)))
-    np.fill_diagonal(strong, False)
-    advice = "see the same-time links" if same_time else "ask for same-time links (--same-time)"
-    if group := tuple(name for name, own in zip(names, strong, strict=True) if own.any()):
+def structure_notes(layout: Layout, structure: Structure, same_time: bool) -> Iterator[Note]:
+    names = layout.names
+    for step in np.unique(structure.step[structure.step > 1]).tolist():
+        slow = tuple(names[i] for i in np.flatnonzero(structure.step == step))
+        span = f" ({layout.step.describe(step)})" if layout.step else ""
+        yield Note(
+            "time scale",
+            f"The rows are far closer than {list_names(slow, 6)} act on each other, so their links "
+            f"were weighed on means over {step} rows{span} too.",
+            slow,
+        )
+    if driven := tuple(names[i] for i in np.flatnonzero(structure.driven)):
+        yield Note(
+            "hidden drivers",
+            "Something that is not in the table moves several series. It was estimated and allowed "
+            "for; links among those series are surer if you can add it as a column.",
+            driven,
+            "warning",
+        )
+    fast = (structure.dependence.present > _FAST) & (structure.p_value < _CLEARLY_FAST)
+    if not same_time and (group := tuple(names[i] for i in np.unique(structure.effect[fast]))):
         yield Note(
             "fast effects",
-            f"{list_names(group)} move together within a step (their residuals correlate up to "
-            f"{np.abs(correlation[strong]).max():.2f}): effects among them are faster than the "
-            "sampling, or they share a driver. Lags show such links only in part; sample more "
-            f"often, or {advice}.",
+            f"{list_names(group)} move together within a step. Lags show such links only in part; "
+            "leave same-time links on to see them.",
             group,
             "warning",
         )

@@ -1,12 +1,12 @@
 """All that the default method settles before its pass over the rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from causal_core.boost.basis.plan import Basis
 from causal_core.boost.fit.shortlist import Shortlist
-from causal_core.boost.inference.within_step import WithinStep
+from causal_core.boost.history import History
 from causal_core.boost.preparation.deterministic_fit import DeterministicFit
 from causal_core.tables.rows import Rows, Span
 
@@ -21,6 +21,7 @@ class Ending:
     fit: DeterministicFit
     rows: Rows
     values: np.ndarray
+    history: History | None = None
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,17 @@ class Profile:
         reasons: Why each untestable series is so.
         steady: The series that change too seldom to be tested as effects.
         stuck: The series in which some repeated values were taken as missing.
-        within_step: How series move together within a step, if they clearly do.
+        n_counted: About how many rows count as effects.
         shortlists: One for each variable of a long table; none for a short one.
+        places: Where only some rows count, marks those of the sample that have residuals.
     """
 
     spans: list[Span]
     basis: Basis
     ending: Ending
     reasons: dict[int, str]
-    steady: list[int]
     stuck: list[int]
-    within_step: WithinStep | None
+    steady: list[int] = field(default_factory=list)
+    n_counted: int = 0
     shortlists: tuple[Shortlist, ...] = ()
+    places: np.ndarray | None = None

@@ -6,6 +6,7 @@ import numpy as np
 
 from causal_core.compiled import kernel
 from causal_core.method import LEAD_ROWS, Sums, chunk_rows, with_lead
+from causal_core.selection import Selection
 from causal_core.tables.rows import Layout, Rows, Span
 
 _TILE_ROWS = 8192
@@ -48,7 +49,7 @@ class Sampling:
     """Which tiles are held in memory: all of a short table, and some of a long one."""
 
     def __init__(self, layout: Layout, lag: int) -> None:
-        n_series, self._n_rows = len(layout.columns), layout.n_rows
+        n_series, self.n_rows = len(layout.columns), layout.n_rows
         affordable = _HELD_CELLS / (n_series * max(lag / 3, 1))
         size = _TILE_ROWS if affordable >= 2 * _TILE_ROWS else _TILE_ROWS // 2
         self.size = min(size, chunk_rows(n_series))
@@ -56,14 +57,21 @@ class Sampling:
         self._room = int(np.clip(affordable / self.size, 1, _MOST_TILES))
         self.is_long = len(self._tiles) > min(self._room, _WHOLE_TILES)
         count = min(np.clip(len(self._tiles) // 24, _FEWEST_TILES, _MOST_TILES), 2 * self._room)
-        self._even = set(np.linspace(0, len(self._tiles) - 1, count).round().astype(int).tolist())
+        self._even = set(_spread_out(len(self._tiles), count).tolist())
 
     def even_spans(self) -> list[Span]:
         return self._spans(self._even)
 
-    def spans_for(self, census: np.ndarray) -> list[Span]:
-        """The even tiles, and those that show what they lack: values, changes, or loud noise."""
-        chosen = set(self._even)
+    def spans_for(self, census: np.ndarray, selective: bool) -> list[Span]:
+        """The even tiles, and those that show what they lack: values, changes, or loud noise.
+
+        If only some rows count, the tiles are spread over those that have many.
+        """
+        chosen, filled = set(self._even), census[:, 0].max(axis=1)
+        if selective:
+            # The last tile stays, as a forecast goes on from it.
+            full = np.flatnonzero(_FAR_MORE * filled >= filled.max())
+            chosen = {*full[_spread_out(len(full), len(chosen))].tolist(), len(filled) - 1}
         room = max(self._room, _LOUD_TILES)
         for counts, most in zip(census.transpose(1, 0, 2), (room, room, _LOUD_TILES), strict=True):
             for _ in range(min(most, len(self._even) + room - len(chosen))):
@@ -83,21 +91,29 @@ class Sampling:
 
     def _spans(self, chosen: set[int]) -> list[Span]:
         return (
-            [self._tiles[at] for at in sorted(chosen)] if self.is_long else [Span(0, self._n_rows)]
+            [self._tiles[at] for at in sorted(chosen)] if self.is_long else [Span(0, self.n_rows)]
         )
 
 
-def take_census(size: int, rows: Rows, chunk: Span) -> Sums:
-    """In each tile: each series' count of values and of changes, and its moves' sum of squares."""
-    tiles = cut_tiles(rows, chunk, size, 1)
-    return {
-        str(tile.start): _count(tile.rows.values, tile.rows.has_history(1), tile.lead)
-        for tile in tiles
-    }
+def _spread_out(size: int, count: int) -> np.ndarray:
+    return np.linspace(0, size - 1, count).round().astype(int)
+
+
+def take_census(plan: tuple[int, Selection], rows: Rows, chunk: Span) -> Sums:
+    """In each tile: each series' count of values and of changes, and its moves' sum of squares.
+
+    ``plan`` holds a tile's size, and the rows that count.
+    """
+    sums = {}
+    for tile in cut_tiles(rows, chunk, plan[0], 1):
+        counted = plan[1].counted(tile.rows)
+        counted[: tile.lead] = False
+        sums[str(tile.start)] = _count(tile.rows.values, tile.rows.has_history(1), counted)
+    return sums
 
 
 @kernel()
-def _count(values: np.ndarray, follows: np.ndarray, lead: int) -> np.ndarray:
+def _count(values: np.ndarray, follows: np.ndarray, counted: np.ndarray) -> np.ndarray:
     counts = np.zeros((3, len(values)))
     for i in range(len(values)):
         present, changes, moved, last = 0, 0, 0.0, np.nan
@@ -105,7 +121,7 @@ def _count(values: np.ndarray, follows: np.ndarray, lead: int) -> np.ndarray:
             value = values[i, t]
             if not np.isnan(value):
                 move = min(abs(value - last), 1e100) if follows[t] and not np.isnan(last) else 0.0
-                if t >= lead:
+                if counted[t]:
                     present, changes, moved = present + 1, changes + (move > 0), moved + move * move
                 last = value
         counts[0, i], counts[1, i], counts[2, i] = present, changes, moved

@@ -53,7 +53,8 @@ def read_column(values: Any, kind: str | None, name: str) -> Column:
         raise _not_single(name)
     numbers = None if kind in ("categorical", "binary") else _numbers(series, kind, name)
     if numbers is not None:
-        return Column(numbers, "numeric")
+        dated = pd.api.types.infer_dtype(series) in ("datetime64", "datetime", "date")
+        return Column(numbers, "numeric", start=str(series.dropna().min()) if dated else "")
     try:
         many = surely_more_levels(series, MOST_CATEGORIES)
         labels = () if many else find_levels(series, ())
@@ -70,7 +71,7 @@ def read_column(values: Any, kind: str | None, name: str) -> Column:
             f"Column {name!r} has {count} different labels in {len(series):,} rows, too "
             "many for categories; group them, or leave the column out."
         )
-    return Column(level_codes(series, labels, ())[0], "categorical")
+    return Column(level_codes(series, labels, ())[0], "categorical", labels)
 
 
 def _not_single(name: str) -> InputError:

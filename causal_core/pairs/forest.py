@@ -7,6 +7,7 @@ every root, then the two children of each splitting node in turn. That order imp
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -87,39 +88,17 @@ def binned(rows: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return np.concatenate([(b[:, :, None] > edges).sum(axis=2, dtype=np.uint8) for b in blocks])
 
 
-def from_lightgbm(text: str) -> Forest:
-    """Convert the text form of a LightGBM model that was trained on bins."""
-    trees = [_parse(block) for block in text.partition("end of trees")[0].split("\nTree=")[1:]]
-    starts = np.cumsum([0] + [len(tree[0]) for tree in trees[:-1]])
-    feature, threshold, value = (np.concatenate([t[part] for t in trees]) for part in range(3))
-    children = np.concatenate([t[3] + start for t, start in zip(trees, starts, strict=True)])
-    levels = [starts]
-    while len(splits := levels[-1][threshold[levels[-1]] != LEAF]):
-        levels.append(children[splits].ravel())
-    order = np.concatenate(levels)
+def from_lightgbm(dump: dict[str, Any]) -> Forest:
+    """Convert the ``dump_model()`` of a LightGBM model that was trained on bins."""
+    nodes = [tree["tree_structure"] for tree in dump["tree_info"]]
+    for node in nodes:  # The list grows as it is read, level by level.
+        nodes += [node[side] for side in ("left_child", "right_child") if side in node]
+    value = np.array([node.get("internal_value", node.get("leaf_value")) for node in nodes])
     unit = max(float(np.abs(value).max()) / 32_000, 1e-4)
     return Forest(
-        len(trees),
-        feature[order].astype(np.uint16),
-        threshold[order].astype(np.uint8),
-        np.round(value[order] / unit).astype(np.int16),
+        len(dump["tree_info"]),
+        np.array([node.get("split_feature", 0) for node in nodes], np.uint16),
+        np.floor([node.get("threshold", LEAF) for node in nodes]).astype(np.uint8),
+        np.round(value / unit).astype(np.int16),
         unit,
-    )
-
-
-def _parse(block: str) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """One tree's features, thresholds, values and children: its splits first, then its leaves."""
-    fields = dict(line.split("=", 1) for line in block.splitlines() if "=" in line)
-
-    def numbers(name: str) -> np.ndarray:
-        return np.array(fields[name].split(), float)
-
-    leaves = numbers("leaf_value")
-    children = np.column_stack([numbers("left_child"), numbers("right_child")]).astype(np.intp)
-    children = np.where(children < 0, len(children) + ~children, children)
-    return (
-        np.concatenate([numbers("split_feature"), np.zeros(len(leaves))]),
-        np.concatenate([np.floor(numbers("threshold")), np.full(len(leaves), LEAF)]),
-        np.concatenate([numbers("internal_value"), leaves]),
-        np.concatenate([children, np.zeros((len(leaves), 2), np.intp)]),
     )

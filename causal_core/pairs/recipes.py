@@ -8,7 +8,7 @@ from causal_core.errors import InputError
 FeatureSet = Literal["default", "paper"]
 
 FEWEST_PAIRS = 30
-_MOST = {"pairs": 2_000_000, "evaluations": 10_000, "trees": 20_000, "seed": 10**9}
+MOST = {"pairs": 2_000_000, "evaluations": 10_000, "trees": 20_000, "seed": 10**9}
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,15 @@ RECIPES: dict[FeatureSet, Recipe] = {
 class TrainingPlan:
     """What to train. A number left out is the recipe's.
 
-    ``features`` chooses the feature set and its recipe. ``data`` is a file of labelled pairs; with
-    it, no synthetic ``pairs`` are added unless asked for. ``real`` adds the listed pairs from
-    public tables. ``shipped`` builds both shipped models.
+    Attributes:
+        features: The feature set, with its recipe.
+        data: A file of your labelled pairs: ChaLearn's files, or Parquet.
+        pairs: The synthetic pairs to make; the recipe's number if left out, or none with your data.
+        evaluations: The budget of the search for rate and subsample; 0 for no search.
+        trees: The trees in each classifier.
+        seed: The seed of every random choice.
+        shipped: Whether to rebuild both shipped models, with every other setting left as it is.
+        real: Whether to learn from the listed pairs from public tables too.
     """
 
     features: FeatureSet = "default"
@@ -74,7 +80,7 @@ class TrainingPlan:
 
     def __post_init__(self) -> None:
         least = {"pairs": 0 if self.data else FEWEST_PAIRS, "evaluations": 0, "trees": 1, "seed": 0}
-        for name, most in _MOST.items():
+        for name, most in MOST.items():
             if (value := getattr(self, name)) is not None and not least[name] <= value <= most:
                 raise InputError(f"--{name} must be from {least[name]} to {most:,}, not {value}.")
         if self.shipped and replace(self, shipped=False) != TrainingPlan():

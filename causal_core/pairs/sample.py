@@ -18,10 +18,15 @@ _FARTHEST = 1e9
 
 @dataclass(frozen=True)
 class Column:
-    """Finite floats with no gaps; for a discrete kind, category numbers from 0."""
+    """Finite floats with no gaps; for a discrete kind, category numbers from 0.
+
+    For plots, ``labels`` names the categories, and dates are seconds from the ISO time ``start``.
+    """
 
     values: np.ndarray
     kind: Kind
+    labels: tuple[str, ...] = ()
+    start: str = ""
 
     @property
     def discrete(self) -> bool:

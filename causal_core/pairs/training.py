@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Any
 
-import lightgbm
 import numpy as np
 from scipy.optimize import minimize
 
@@ -125,7 +124,7 @@ def fit_model(
     forests, importance = [], []
     for label in (1, -1):
         booster = _boost(bins, both, label, boosting, seed + (label < 0))
-        forests.append(from_lightgbm(booster.model_to_string()))
+        forests.append(from_lightgbm(booster.dump_model()))
         gains = booster.feature_importance("gain")
         importance.append(np.round(gains / max(gains.max(), 1e-12), 4).tolist())
     about = {"pairs": len(fitting.labels), "boosting": asdict(boosting), "importance": importance}
@@ -133,10 +132,10 @@ def fit_model(
     return replace(model, calibration=_platt(model.log_odds(held.rows), held))
 
 
-def _boost(
-    bins: np.ndarray, table: FeatureTable, label: int, boosting: Boosting, seed: int
-) -> lightgbm.Booster:
-    """A classifier of one label against the rest, on the table's ``bins``."""
+def _boost(bins: np.ndarray, table: FeatureTable, label: int, boosting: Boosting, seed: int) -> Any:
+    """LightGBM's classifier of one label against the rest, on the table's ``bins``."""
+    import lightgbm
+
     settings: dict[str, Any] = {
         "objective": "binary",
         "learning_rate": boosting.rate,

@@ -7,6 +7,7 @@ import numpy as np
 from causal_core.errors import InputError
 from causal_core.method import Method, Sums, Table, with_lead
 from causal_core.notes import list_names
+from causal_core.pair_table import forbidden_pairs
 from causal_core.published.autoregression import Autoregression, Equation
 from causal_core.published.lagged import (
     Design,
@@ -101,12 +102,11 @@ class LaggedMethod(Method[Design, AnyFinding]):
         """The design's numbers of the series to test, for an effect's position in the layout."""
         if effect not in self.series:
             return []
-        names = self.layout.names
-        barred = {cause for cause, other in self.settings.forbidden if other == names[effect]}
+        barred = forbidden_pairs(self.layout, [effect], self.settings)[0]
         return [
             number
             for number, position in enumerate(self.series)
-            if position != effect and names[position] not in barred
+            if position != effect and not barred[position]
         ]
 
 

@@ -6,7 +6,7 @@ from causal_core.errors import InputError
 from causal_core.settings import PublishedOptions
 
 # Spark grows no deeper tree, and a bin's number has to fit in a byte.
-_WHOLE_NUMBERS = {
+WHOLE_NUMBERS = {
     "depth": (1, 30),
     "leaf_size": (1, 2**31 - 1),
     "bins": (2, 256),
@@ -16,7 +16,7 @@ _WHOLE_NUMBERS = {
 
 
 def check_options(options: PublishedOptions) -> None:
-    for name, (low, high) in _WHOLE_NUMBERS.items():
+    for name, (low, high) in WHOLE_NUMBERS.items():
         value = getattr(options, name)
         if name == "orders" and value is None:
             continue

@@ -9,7 +9,14 @@ import pandas as pd
 from causal_core.correction import false_discovery_rates
 from causal_core.graph import CURVE_COLUMNS, Graph
 from causal_core.notes import Note, list_names
-from causal_core.pair_table import FORBIDDEN, build_lag_profiles, build_tests, forbidden_pairs
+from causal_core.pair_table import (
+    FORBIDDEN,
+    REQUIRED,
+    build_lag_profiles,
+    build_tests,
+    forbidden_pairs,
+    required_pairs,
+)
 from causal_core.published.describing import Description
 from causal_core.published.lagged import Design, why_left_out
 from causal_core.settings import Settings
@@ -60,7 +67,9 @@ def build_graph(
     p_values = columns["p_value"]
     p_values[untested] = np.nan
     columns["q_value"] = false_discovery_rates(p_values)
-    edges = is_edge(p_values, columns["q_value"])
+    required = required_pairs(layout, effects, settings) & ~untested
+    columns["reason"][required] = REQUIRED
+    edges = is_edge(p_values, columns["q_value"]) | required
     columns["sign"][~edges] = columns["shape"][~edges] = ""
     untestable = untested & (columns["reason"] != FORBIDDEN)
     columns["verdict"] = np.select([edges, untestable], ["edge", "untestable"], "none")

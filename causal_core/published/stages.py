@@ -127,7 +127,7 @@ class Gbc(LaggedMethod[GbcFinding]):
         description = self._describe(design, sample, effect, equation)
         return Tests(statistic, p_value, strength, reasons, description)
 
-    def merge(self, profile: Design, findings: Sequence[GbcFinding]) -> Graph:
+    def merge(self, profile: Design, findings: Sequence[GbcFinding], _survey: None) -> Graph:
         return build_graph(
             self.layout,
             self.settings,

@@ -67,7 +67,7 @@ class Var(LaggedMethod[Finding]):
             description=describe_lines(design, effect, equation),
         )
 
-    def merge(self, profile: Design, findings: Sequence[Finding]) -> Graph:
+    def merge(self, profile: Design, findings: Sequence[Finding], _survey: None) -> Graph:
         notes = []
         if self.settings.max_lag == "auto":
             text = f"Akaike's information criterion chose a maximum lag of {profile.lag}."

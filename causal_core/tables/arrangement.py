@@ -1,7 +1,8 @@
 """From the scans of a table's pieces to the place of every row: its run, and its tick."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -9,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from causal_core.errors import InputError
-from causal_core.tables.cadence import Cadence, Spacing, find_cadence
-from causal_core.tables.labels import number_labels
-from causal_core.tables.pieces import Piece, Scan, Segments
+from causal_core.tables.cadence import Cadence, Spacing, elapsed, find_cadence, show_time
+from causal_core.tables.labels import label_text, number_labels
+from causal_core.tables.pieces import Piece, Scan, Segments, TooClose
 from causal_core.tables.plan import Plan
-from causal_core.tables.resampling import Interval
-from causal_core.tables.rows import Rows, Span
+from causal_core.tables.resampling import Interval, advised_step, step_near
+from causal_core.tables.rows import MOST_VALUES, Rows, Span
 
 # The steps that each segment of a piece spans, and the piece's gaps.
 Extents = tuple[np.ndarray, int]
@@ -39,11 +40,11 @@ class Arrangement:
     run: np.ndarray
     tick: np.ndarray
     cadence: Cadence
-    time_name: str
     steady: tuple[bool, ...]
     gaps: int
     lost_steps: int
     period: tuple[np.generic, np.generic]
+    run_labels: tuple[str, ...] = ()
 
     def __getstate__(self) -> dict[str, Any]:
         """Millions of short runs are sent to every worker, and their differences pack to little."""
@@ -74,10 +75,7 @@ class Arrangement:
         """Piece ``number`` with its ticks and runs."""
         own = np.flatnonzero(self.piece == number)
         own = own[np.argsort(self.start[own])]
-        steady = self.steady[number]
-        tick = (
-            np.arange(len(piece)) if steady else piece.count_steps(self.cadence, self.time_name)[0]
-        )
+        tick = np.arange(len(piece)) if self.steady[number] else piece.count_steps(self.cadence)[0]
         shift = self.tick[own] - tick[self.start[own]]
         if shift.any():
             tick += np.repeat(shift, self.count[own])
@@ -113,8 +111,8 @@ def _stretches(starts: np.ndarray, counts: np.ndarray) -> slice | np.ndarray:
     return np.arange(counts.sum()) + np.repeat(shifts, counts)
 
 
-def measure_piece(piece: Piece, cadence: Cadence, time_name: str) -> Extents:
-    steps, gaps = piece.count_steps(cadence, time_name)
+def measure_piece(piece: Piece, cadence: Cadence) -> Extents:
+    steps, gaps = piece.count_steps(cadence)
     starts, counts = piece.segments.starts, piece.segments.counts
     return steps.take(starts + counts - 1, mode="clip") - steps.take(starts, mode="clip"), gaps
 
@@ -134,18 +132,23 @@ def arrange(plan: Plan, scans: Sequence[Scan], measure: Measure) -> Arrangement:
     before, after = last[:-1][~opens[1:]], first[1:][~opens[1:]]
     if (after <= before).any():
         raise Overlap
-    time_name = plan.time_name
-    cadence = _clock(plan, scans, before, after)
-    if (short := (joins := cadence.steps(before, after)) < 1).any():
-        raise cadence.too_close(time_name, before[short][0], after[short][0])
-
+    between = Spacing.of(elapsed(before, after), after)
+    spacing = Spacing.merge([between, *(scan.spacing for scan in scans)])
+    cadence = _cadence(plan, spacing, scans)
+    joins = cadence.steps(before, after)
     steady = tuple(cadence.is_steady(scan.spacing) for scan in scans)
     extents = [(part.counts - 1, 0) for part in parts]
-    if unsteady := [at for at, scan in enumerate(scans) if not steady[at] and _has_rows(scan)]:
+    unsteady = [at for at, part in enumerate(parts) if not steady[at] and part.counts.any()]
+    with _explained(plan, cadence):
+        if (joins < 1).any():
+            raise TooClose(before[joins.argmin()], after[joins.argmin()])
         for at, measured in zip(unsteady, measure(cadence, unsteady), strict=True):
             extents[at] = measured
     extent = np.concatenate([spans for spans, _ in extents])[order]
-    run = np.cumsum(opens) - 1
+    run, labels = (
+        np.cumsum(opens) - 1,
+        np.concatenate([part.labels for part in parts])[order[opens]],
+    )
     moves = np.zeros(len(order), np.int64)
     moves[~opens] = extent[:-1][~opens[1:]] + joins
     moved = np.cumsum(moves)
@@ -157,16 +160,12 @@ def arrange(plan: Plan, scans: Sequence[Scan], measure: Measure) -> Arrangement:
         run=run,
         tick=moved + (cadence.steps(origin, first[opens]) - moved[opens])[run],
         cadence=cadence,
-        time_name=time_name,
         steady=steady,
         gaps=int(sum(gaps for _, gaps in extents) + np.count_nonzero(joins > 1)),
         lost_steps=int((extent - count[order] + 1).sum() + (joins - 1).sum()),
         period=(origin[0], last.max()),
+        run_labels=tuple(map(label_text, labels.tolist())) if len(labels) <= MOST_VALUES else (),
     )
-
-
-def _has_rows(scan: Scan) -> bool:
-    return bool(scan.segments.counts.any())
 
 
 def _times(parts: list[Segments], run: np.ndarray, timed: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -183,10 +182,31 @@ def _times(parts: list[Segments], run: np.ndarray, timed: bool) -> tuple[np.ndar
     return first + offset, last + offset
 
 
-def _clock(plan: Plan, scans: Sequence[Scan], before: np.ndarray, after: np.ndarray) -> Cadence:
+def _cadence(plan: Plan, spacing: Spacing, scans: Sequence[Scan]) -> Cadence:
     time, resample = plan.roles.time, plan.options.resample
     if time is None:
         return Cadence()
-    spacing = Spacing.merge([Spacing.between(before, after), *(scan.spacing for scan in scans)])
+    if resample is None and len(spacing.sizes) and not spacing.is_regular(spacing.typical()):
+        advice = advised_step(max((scan.first_times for scan in scans), key=len), time).advice
+        in_order = not (plan.roles.long or any(scan.changes.falling for scan in scans))
+        raise InputError(
+            f"The times in {time.name!r} are irregular, so lags have no length; average the rows "
+            f"over a step with {advice}"
+            f"{', or keep each as a step with --time none' * in_order}."
+        )
     size = Interval.parse(resample, time).size if resample else None
-    return find_cadence(time.name, spacing, time.seconds, size)
+    return find_cadence(spacing, time.seconds, size)
+
+
+@contextmanager
+def _explained(plan: Plan, cadence: Cadence) -> Iterator[None]:
+    try:
+        yield
+    except TooClose as error:
+        assert plan.roles.time is not None
+        earlier, later = map(show_time, error.args)
+        raise InputError(
+            f"The times in {plan.time_name!r} are irregular: most are {cadence.describe()} apart, "
+            f"but {later} follows {earlier}; correct that time, or average the rows that share a "
+            f"step with {step_near(cadence.size, plan.roles.time, 6).advice}."
+        ) from None

@@ -6,14 +6,16 @@ jitter, months and clock changes: an interval counts as the nearest whole number
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from causal_core.errors import InputError
 from causal_core.tables.rows import TimeStep
 
 DAY = 86_400.0
 YEAR = 365.2425 * DAY
+_MODEL_DAY = YEAR / DAY / 360
 SECONDS_IN = {
     "year": YEAR,
     "quarter": YEAR / 4,
@@ -26,14 +28,6 @@ SECONDS_IN = {
     "millisecond": 1e-3,
     "microsecond": 1e-6,
     "nanosecond": 1e-9,
-}
-_ROUND_STEPS = {
-    "second": (1, 2, 5, 10, 30),
-    "minute": (1, 2, 5, 10, 15, 30),
-    "hour": (1, 2, 3, 6, 12),
-    "day": (1, 2),
-    "week": (1, 2),
-    "month": (1, 3, 6),
 }
 # Times are regular if this share of the short intervals is within _JITTER of a whole step.
 _REGULAR_SHARE, _JITTER = 0.8, 0.25
@@ -50,11 +44,10 @@ def elapsed(earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
     return change.view(np.int64) / per_second
 
 
-def show_time(time: np.generic) -> str:
-    if not isinstance(time, np.datetime64):
-        return f"{time:.15g}"
-    text = str(time.astype("datetime64[us]")).replace("T", " ").rstrip("0").rstrip(".")
-    return text.removesuffix(" 00:00:00")
+def show_time(time: Any) -> str:
+    if isinstance(time, np.datetime64 | pd.Timestamp):
+        return str(pd.Timestamp(time).as_unit("us")).removesuffix(" 00:00:00")
+    return str(time) if isinstance(time, pd.Timedelta) else f"{time:.15g}"
 
 
 @dataclass(frozen=True)
@@ -79,8 +72,10 @@ class Spacing:
         return Spacing.merge([Spacing(np.round(sizes * scale) / scale, counts, days)])
 
     @staticmethod
-    def between(earlier: np.ndarray, later: np.ndarray) -> "Spacing":
-        return Spacing.of(elapsed(earlier, later), later)
+    def among(times: np.ndarray) -> "Spacing":
+        """Of the distinct times, in whatever order they come."""
+        distinct = np.unique(times[~np.isnan(times)])
+        return Spacing.of(elapsed(distinct[:-1], distinct[1:]), distinct)
 
     @staticmethod
     def steady(count: int) -> "Spacing":
@@ -93,12 +88,9 @@ class Spacing:
         counts = np.bincount(place, np.concatenate([p.counts for p in parts]), len(sizes))
         return Spacing(sizes, counts, np.unique(np.concatenate([p.days for p in parts])))
 
-    def quantile(self, share: float) -> float:
-        return float(self.sizes[np.searchsorted(np.cumsum(self.counts), share * self.counts.sum())])
-
     def typical(self) -> float:
         """The mean of the shortest common intervals; the longer ones are gaps."""
-        step = self.quantile(0.25)
+        step = np.quantile(self.sizes, 0.25, weights=self.counts, method="inverted_cdf")
         for _ in range(2):
             near = np.abs(self.sizes / step - 1) < 0.45
             step = np.average(self.sizes[near], weights=self.counts[near])
@@ -117,13 +109,10 @@ def _days(times: np.ndarray) -> np.ndarray:
 
 def filled_share(times: np.ndarray) -> float:
     """The share of a regular grid that these times fill: 1 with no gaps, 0 if there is no grid."""
-    distinct = np.unique(times)
-    if len(distinct) < 3:
+    spacing = Spacing.among(times)
+    if spacing.counts.sum() < 2 or not spacing.is_regular(step := spacing.typical()):
         return 0.0
-    intervals = elapsed(distinct[:-1], distinct[1:])
-    spacing = Spacing.of(intervals, distinct)
-    step = spacing.typical()
-    return min(len(intervals) * step / intervals.sum(), 1) if spacing.is_regular(step) else 0.0
+    return min(step / np.average(spacing.sizes, weights=spacing.counts), 1)
 
 
 @dataclass(frozen=True)
@@ -146,54 +135,34 @@ class Cadence:
         """Whether every one of these intervals is sure to be one step."""
         return self.days is None and bool((np.abs(spacing.sizes / self.size - 1) < 0.45).all())
 
-    def too_close(self, name: str, earlier: np.generic, later: np.generic) -> InputError:
-        timed = self.step is not None and self.step.unit in (*SECONDS_IN, "working day")
-        seconds = self.step.count * SECONDS_IN.get(self.step.unit, DAY) if self.step else 0
-        return InputError(
-            f"The times in {name!r} are irregular: most are {self.describe()} apart, but "
-            f"{show_time(later)} follows {show_time(earlier)}; "
-            f"{remedy(seconds, 1.0) if timed else remedy(self.size, None)}."
-        )
-
     def describe(self) -> str:
         return self.step.describe(1) if self.step else f"{self.size:g}"
 
 
-def remedy(size: float, unit: float | None) -> str:
-    """The advice for irregular times, with a round step of at least ``size`` as its example."""
-    if unit is None or size * unit < 1:
-        digits = 10.0 ** np.floor(np.log10(size * (unit or 1)))
-        example = f"{np.ceil(size * (unit or 1) / digits - 0.02) * digits:g}{'s' if unit else ''}"
-    else:
-        steps = ((n, name) for name, counts in _ROUND_STEPS.items() for n in counts)
-        longer = (f"{n}{name}" for n, name in steps if n * SECONDS_IN[name] >= 0.98 * size * unit)
-        example = next(longer, f"{np.ceil(size * unit / YEAR):g}year")
-    return (
-        f"average the rows over a step with --resample (such as --resample {example}), "
-        "or take them as they stand with --time none"
-    )
-
-
-def find_cadence(name: str, spacing: Spacing, unit: float | None, size: float | None) -> Cadence:
-    """The cadence of column ``name``, whose unit is ``unit`` seconds; ``size`` is a known step."""
+def find_cadence(spacing: Spacing, unit: float | None, size: float | None) -> Cadence:
+    """The cadence that ``spacing`` suggests, or that of a step of known ``size``."""
     if not len(spacing.sizes):
         return Cadence()
-    typical = size or spacing.typical()
-    varies = np.count_nonzero(np.abs(spacing.sizes / typical - 1) < 0.45) > 1
-    if unit is None:
-        cadence = Cadence(
-            typical, None if typical == 1 else TimeStep(_rounded(typical), "time unit")
-        )
-    else:
-        step = name_step(typical * unit, 0.02 if varies else 1e-3)
-        whole = step.count == int(step.count) and step.count < 100
-        cadence = Cadence(step.count * SECONDS_IN[step.unit] / unit if whole else typical, step)
-    if size is None and not spacing.is_regular(typical):
-        advice = remedy(spacing.quantile(0.95), unit)
-        raise InputError(f"The times in {name!r} are irregular, so lags have no length; {advice}.")
+    cadence = Cadence(*named_step(spacing, size or spacing.typical(), unit))
     if cadence.step == TimeStep(1, "day") and len(spacing.days) >= 10:
-        return _working_days(spacing.days) or cadence
+        return _on_working_days(cadence, spacing.days)
     return cadence
+
+
+def named_step(spacing: Spacing, size: float, unit: float | None) -> tuple[float, TimeStep | None]:
+    """A step's name, and its size, made exact if it is nearly a whole number of some unit."""
+    if unit is None:
+        return size, None if size == 1 else TimeStep(_rounded(size), "time unit")
+    varies = np.count_nonzero(np.abs(spacing.sizes / size - 1) < 0.45) > 1
+    # A calendar of 360 days is spread over the real one, which makes its steps uneven and longer.
+    step = name_step(size * unit / _MODEL_DAY, 0.01)
+    spread = step.count * SECONDS_IN[step.unit] * _MODEL_DAY / unit
+    uneven = varies and 3_000 < size * unit < 9 * DAY and step.count % 1 == 0
+    if uneven and abs(size / spread - 1) < 0.004:
+        return spread, step
+    step = name_step(size * unit, 0.02 if varies else 1e-3)
+    whole = step.count == int(step.count) and step.count < 100
+    return step.count * SECONDS_IN[step.unit] / unit if whole else size, step
 
 
 def name_step(seconds: float, tolerance: float) -> TimeStep:
@@ -212,12 +181,16 @@ def _rounded(count: float) -> float:
     return float(f"{count:.3g}")
 
 
-def _working_days(days: np.ndarray) -> Cadence | None:
-    """The calendar that skips weekends and holidays, if some days of the week are hardly seen."""
-    seen = np.bincount((days.view(np.int64) + 3) % 7, minlength=7)
-    working = seen > seen.max() / 10
-    if not 4 <= working.sum() <= 6:
-        return None
+def working_weekdays(times: np.ndarray) -> np.ndarray:
+    """From Monday, which days of the week are more than hardly seen."""
+    seen = np.bincount(pd.DatetimeIndex(times).day_of_week, minlength=7)
+    return seen > seen.max() / 10
+
+
+def _on_working_days(daily: Cadence, days: np.ndarray) -> Cadence:
+    """The calendar that skips weekends and holidays, if the days have such."""
+    if not 4 <= (working := working_weekdays(days)).sum() <= 6:
+        return daily
     absent = np.busday_count(days[:-1] + 1, days[1:], weekmask=working.tolist())
     holidays = np.where(absent <= _LONGEST_HOLIDAY, absent, 0)
     if holidays.sum() > max(_HOLIDAY_SHARE * len(days), _LONGEST_HOLIDAY):

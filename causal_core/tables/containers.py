@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import is_dataclass
+from itertools import takewhile
 from os import PathLike
 from typing import Any
 
@@ -10,17 +11,18 @@ import pandas as pd
 import pyarrow as pa
 
 from causal_core.errors import InputError
-from causal_core.notes import Note
 from causal_core.tables.cells import from_arrow
-from causal_core.tables.frames import numbered_names
+from causal_core.tables.conventions import conform, only_valid
+from causal_core.tables.frames import FILE, Noted, numbered_names
 from causal_core.tables.lazy import collect, collect_together, from_stream, has_method
+from causal_core.tables.names import unique_names
 from causal_core.tables.options import TableOptions
 from causal_core.tables.variables import along_time
 
 _NAME_LISTS = ("columns", "column_names", "colnames")
 
 
-def as_frame(data: Any, options: TableOptions) -> tuple[pd.DataFrame, list[Note]]:
+def as_frame(data: Any, options: TableOptions) -> Noted:
     """The frame, and notes on what it leaves out."""
     if isinstance(data, pd.DataFrame):
         return data, []
@@ -38,6 +40,39 @@ def as_frame(data: Any, options: TableOptions) -> tuple[pd.DataFrame, list[Note]
         raise
     except ValueError as error:
         raise InputError(f"The data do not form a table: {error}") from None
+
+
+def as_tables(data: Any, options: TableOptions) -> dict[str, Noted] | None:
+    """The frames in a list or dict, or its Series if their dates differ; None for one table."""
+    if not isinstance(data, Mapping | list | tuple):
+        return None
+    items = list(data.values()) if isinstance(data, Mapping) else data
+    indexes = list(takewhile(_is_dated, map(_index, items)))
+    differ = len(indexes) == len(items) and not all(own.equals(indexes[0]) for own in indexes)
+    if not differ and not any(map(_is_table, _one_of_each(items))):
+        return None
+    titles = unique_names(data) if isinstance(data, Mapping) else numbered_names(len(items))
+    tables = {}
+    for title, item in zip(titles, items, strict=True):
+        frame, notes = as_frame(item, options)
+        if _is_series(item) and (isinstance(data, Mapping) or item.name is None):
+            frame = frame.rename(columns={frame.columns[-1]: title})
+        labelled = options.series == FILE and FILE not in frame
+        tables[title] = frame.assign(**{FILE: title}) if labelled else frame, notes
+    return tables
+
+
+def _is_table(item: Any) -> bool:
+    named = any(hasattr(type(item), name) for name in (*_NAME_LISTS, "data_vars"))
+    return named and not _is_series(item)
+
+
+def _index(item: Any) -> Any:
+    return getattr(item.to_pandas() if _is_xarray(item) and item.ndim == 1 else item, "index", None)
+
+
+def _is_dated(index: Any) -> bool:
+    return isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)
 
 
 def as_columns(columns: Sequence[Any]) -> list[Any]:
@@ -63,7 +98,7 @@ def _is_xarray(data: Any) -> bool:
     return has_method(data, "reset_coords")
 
 
-def _from_xarray(data: Any, options: TableOptions) -> tuple[pd.DataFrame, list[Note]]:
+def _from_xarray(data: Any, options: TableOptions) -> Noted:
     stacked = any(isinstance(index, pd.MultiIndex) for index in data.indexes.values())
     if stacked and getattr(data, "ndim", None) == 2:
         return data.to_pandas(), []
@@ -72,7 +107,8 @@ def _from_xarray(data: Any, options: TableOptions) -> tuple[pd.DataFrame, list[N
     # It is a table already, whose coordinates may hold the time or the runs.
     dataset = data if hasattr(data, "data_vars") else data.to_dataset(name=data.name or "x1")
     scalars = [name for name, variable in dataset.variables.items() if not variable.ndim]
-    return dataset.drop_vars(scalars).to_dataframe(), []
+    dataset, notes = conform(dataset.drop_vars(scalars), options.columns or ())
+    return dataset.map(only_valid).to_dataframe(), notes
 
 
 def _is_series(data: Any) -> bool:
@@ -89,8 +125,7 @@ def _named_table(data: Any) -> pd.DataFrame | None:
     if isinstance(data, Mapping):
         return _from_mapping(data)
     if isinstance(data, list | tuple):
-        samples = _one_of_each(data)
-        if any(hasattr(type(item), "columns") for item in samples if not _is_series(item)):
+        if any(map(_is_table, samples := _one_of_each(data))):
             raise InputError("The list holds tables; join them into one, as with pandas.concat.")
         return _side_by_side(data) if any(map(_is_series, samples)) else _records(data)
     if isinstance(data, pd.Series):

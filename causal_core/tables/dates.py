@@ -13,6 +13,7 @@ from causal_core.tables.numbers import NO_NUMBER
 
 _CLOCK = r"\d{1,2}:\d{2}(?::\d{2})?(?:[.,]\d+)?(?: ?[ap]\.?m\b\.?)?|\b\d{1,2} ?[ap]m\b"
 _ZONE = r" ?(?:z\b|utc|gmt|uhr|[a-z]{1,3}[sde]t\b|me[sz]{1,2})? ?(?:[-+]\d{2}(?::?\d{2})?)?"
+_OFFSET = r":\d\d(?:\.\d+)? ?(?:[-+Z]|UTC|GMT)"
 _CLOCK_PARTS = re.compile(
     r"(\d+)(?::(\d+(?:[.,]\d+)?))?(?::(\d+(?:[.,]\d+)?))?"
     r" ?(?:([ap])\.?m)?[^-+]*(?:([-+])(\d\d):?(\d\d)?)?"
@@ -24,7 +25,7 @@ _FORMATS = (
     *("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%b %y", "%y %b", "%G w %V %u"),
 )
 # How months begin in English, German, French, Spanish, Italian, Dutch and Portuguese.
-_MONTHS = {
+MONTHS = {
     "jan": "jan|jän|ene|gen",
     "feb": "feb|f[eé]v",
     "mar": "m[aä]r|mrz|mrt|maart",
@@ -38,16 +39,18 @@ _MONTHS = {
     "nov": "nov",
     "dec": "d[eéi][cz]",
 }
+_INITIALS = "DJFMAMJJASONDJ"
 _FILLER = r"\b((mon|tue|wed|thu|fri|sat|sun)[a-z]*|mo|di|mi|do|fr|sa|so|st|nd|rd|th|t|m|at|of|de)\b"
 _TESTED_DATES = 20_000
 
 
 @dataclass(frozen=True)
 class DateFormat:
-    """``date`` is one of the formats above. Two-digit years go no later than ``last_year``."""
+    """``date`` is ``given``, or one of those above. Two-digit years end by ``last_year``."""
 
     date: str
     last_year: int = 2068
+    given: bool = False
 
 
 def is_blank(cells: pd.Series) -> np.ndarray:
@@ -55,7 +58,12 @@ def is_blank(cells: pd.Series) -> np.ndarray:
 
 
 def month_number(word: str) -> float:
-    found = (at for at, starts in enumerate(_MONTHS.values(), 1) if re.match(starts, word.lower()))
+    """Of a name, a number such as M01, or a season's initials, where DJF stands for January."""
+    if number := re.fullmatch(r"[Mm]?(\d\d?)", word):
+        return int(number[1])
+    if len(word) in (2, 3) and word in _INITIALS:
+        return _INITIALS.index(word) + 1
+    found = (at for at, starts in enumerate(MONTHS.values(), 1) if re.match(starts, word.lower()))
     return next(found, np.nan)
 
 
@@ -147,7 +155,7 @@ def _lowered(cells: pd.Series) -> pd.Series:
 
 
 def has_offsets(column: pd.Series) -> bool:
-    return bool(as_text(column.dropna().iloc[:200]).str.contains(r":\d\d(?:\.\d+)? ?[-+]").any())
+    return bool(as_text(column.dropna().iloc[:200]).str.contains(_OFFSET).any())
 
 
 def _without_clock(cells: pd.Series) -> pd.Series:
@@ -161,9 +169,9 @@ def _date_words(spelled: pd.Series) -> pd.Series:
     text = text.str.replace(r"[-/.,_'\s年月日]+", " ", regex=True).str.strip()
     if not text.str.contains("[a-z]").any():
         return text
-    for month, starts in _MONTHS.items():
+    for month, starts in MONTHS.items():
         text = text.str.replace(rf"(^| )(?:{starts})[a-zéûç]*", rf"\1{month}", regex=True)
-    for quarter, month in enumerate(list(_MONTHS)[::3], 1):
+    for quarter, month in enumerate(list(MONTHS)[::3], 1):
         text = text.str.replace(rf"\bq {quarter}\b|^{quarter} q\b", month, regex=True)
     return text.str.replace(r"^(\d{4} w \d+)$", r"\1 1", regex=True)
 
@@ -178,6 +186,9 @@ def _to_days(date_words: pd.Series, form: str) -> pd.Series:
 def read_dates(column: pd.Series, form: DateFormat, local: bool) -> np.ndarray:
     """Instants, NaT where unreadable: in UTC, or if ``local`` as the clock on the wall shows."""
     cells = as_text(column)
+    if form.given:
+        cells = cells.str.removesuffix(".0") if column.dtype.kind == "f" else cells
+        return _read_given(cells, form.date, local)
     if form.date == _FORMATS[0] and not (local and has_offsets(cells)):
         iso = cells.where(cells.str.match(r"\d{4}-\d\d-\d\d"))
         stamps = pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=True)
@@ -189,6 +200,16 @@ def read_dates(column: pd.Series, form: DateFormat, local: bool) -> np.ndarray:
     timed = cells.str.contains(_CLOCK)
     clocks = cells.str.replace(f"^.*?((?:{_CLOCK}){_ZONE}).*$", r"\1", regex=True)
     return add_seconds(days, read_clocks(clocks.where(timed, "0:00"), local))
+
+
+def _read_given(cells: pd.Series, form: str, local: bool) -> np.ndarray:
+    if local and form.endswith("%z"):
+        cells, form = cells.str.replace(r"(Z|[-+][\d:]+)$", "", regex=True), form[:-2]
+    try:
+        stamps = pd.to_datetime(cells, format=form, errors="coerce", utc=True)
+    except (ValueError, re.error):
+        raise InputError(f"--time-format {form!r} is not one such as '%d.%m.%Y %H:%M'.") from None
+    return stamps.dt.tz_localize(None).dt.as_unit("us").to_numpy()
 
 
 def add_seconds(instants: np.ndarray, seconds: np.ndarray) -> np.ndarray:

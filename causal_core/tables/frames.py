@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from causal_core.errors import InputError
+from causal_core.notes import Note
 from causal_core.tables.cells import is_unusual, plain_column
 from causal_core.tables.names import unique_names
 from causal_core.threads import usable_cores
@@ -17,6 +18,9 @@ pa.set_cpu_count(min(pa.cpu_count(), usable_cores()))
 
 # The name given to an index that has none.
 INDEX = "(index)"
+# The column that tells which file or frame a row came from.
+FILE = "file"
+Noted = tuple[pd.DataFrame, list[Note]]
 # No number or date is longer, and their patterns would take hours over a cell of a megabyte.
 _LONGEST_CELL = 400
 
@@ -66,6 +70,12 @@ def as_floats(column: pd.Series) -> np.ndarray:
     if isinstance(column.dtype, np.dtype):
         return column.to_numpy().astype(np.float64, copy=False)
     return column.to_numpy(np.float64, na_value=np.nan)
+
+
+def first_numbers(frame: pd.DataFrame, rows: int) -> pd.DataFrame:
+    """The first rows of the columns that hold numbers, as floats."""
+    head = frame.iloc[:rows, [kind.kind in "iuf" for kind in frame.dtypes.tolist()]]
+    return pd.DataFrame(head.to_numpy(np.float64, na_value=np.nan), columns=head.columns)
 
 
 def as_text(column: pd.Series) -> pd.Series:

@@ -13,28 +13,33 @@ from causal_core.tables.labels import sorted_levels
 from causal_core.tables.logarithms import log_layout
 from causal_core.tables.pieces import Changes, Scan
 from causal_core.tables.plan import MOST_LEVELS, Plan, too_many_levels
+from causal_core.tables.resampling import step_near
 from causal_core.tables.rows import MANY_RUNS, Column, Layout, TimeAxis
-from causal_core.tables.tails import Tails, find_sentinels, merge_tails
-
-# With more gaps than this share of the rows, few rows keep all their lags.
-_MANY_GAPS = 0.1
+from causal_core.tables.tails import Suspects, Tails, find_codes, merge_tails
 
 
 def _tails(scans: Sequence[Scan]) -> list[Tails]:
     return [merge_tails(parts) for parts in zip(*(scan.tails for scan in scans), strict=True)]
 
 
+def _suspects(plan: Plan, scans: Sequence[Scan]) -> dict[str, Suspects]:
+    if "none" in plan.options.missing_words:
+        return {}
+    tails = {s.name: own for s, own in zip(plan.series, _tails(scans), strict=True) if not s.levels}
+    known = {code for series in plan.series for code in series.sentinels}
+    return dict(zip(tails, find_codes(list(tails.values()), known), strict=True))
+
+
 def revise(plan: Plan, scans: Sequence[Scan]) -> Plan | None:
     """The plan with the levels and sentinels that the scans have found; None if there are none."""
-    guessing = "none" not in plan.options.missing_words
-    revised = list(plan.series)
-    for at, (series, tails) in enumerate(zip(plan.series, _tails(scans), strict=True)):
+    suspects, revised = _suspects(plan, scans), list(plan.series)
+    for at, series in enumerate(plan.series):
         if series.levels is not None:
             unseen = [text for scan in scans for text in scan.changes.unseen.get(series.name, ())]
             revised[at] = replace(series, levels=sorted_levels([*series.levels, *unseen]))
             if len(revised[at].levels or ()) > MOST_LEVELS:
                 raise too_many_levels(series.name)
-        elif guessing and (found := find_sentinels(tails)[0]):
+        elif found := suspects.get(series.name, [[]])[0]:
             revised[at] = replace(series, sentinels=(*series.sentinels, *found))
     return None if tuple(revised) == plan.series else replace(plan, series=tuple(revised))
 
@@ -49,16 +54,26 @@ def make_layout(plan: Plan, scans: Sequence[Scan], placed: Arrangement) -> Layou
     notes = (
         *plan.notes,
         *_time_notes(plan, placed, changes),
-        *_row_notes(plan, placed, changes),
-        *_value_notes(plan, changes),
-        *_sentinel_notes(plan, tails),
+        *_row_notes(plan, placed, scans),
+        *_category_notes(plan),
+        *value_notes(plan, scans),
     )
-    axis = _time_axis(placed) if plan.roles.time else None
+    axis = replace(_time_axis(placed), zone=_clock(plan)) if plan.roles.time else None
     n_runs = int(placed.run[-1]) + 1
     layout = Layout(
         columns, placed.n_rows, n_runs, placed.cadence.step, notes, axis, _run_starts(placed)
     )
+    if plan.roles.run:
+        layout = replace(layout, run_name=plan.roles.run, run_labels=placed.run_labels)
     return log_layout(layout, plan)
+
+
+def _clock(plan: Plan) -> str:
+    """The zone of the clock on the wall, where the times are held in UTC."""
+    time = plan.roles.time
+    assert time
+    in_utc = time.zone or (time.zoned and not time.local)
+    return (time.zone or plan.options.time_zone or time.clock or "UTC") if in_utc else ""
 
 
 def _time_axis(placed: Arrangement) -> TimeAxis:
@@ -91,7 +106,7 @@ def _time_notes(plan: Plan, placed: Arrangement, changes: list[Changes]) -> Iter
         return
     start, end = map(show_time, placed.period)
     step = placed.cadence.describe()
-    yield Note("time", f"Time is {placed.time_name!r}: steps of {step}, from {start} to {end}.")
+    yield Note("time", f"Time is {plan.time_name!r}: steps of {step}, from {start} to {end}.")
     if plan.options.resample:
         rows = _count(sum(part.source_rows for part in changes), "row")
         text = f"{rows} were averaged over steps of {step}; a category keeps its last value."
@@ -106,35 +121,47 @@ def _time_notes(plan: Plan, placed: Arrangement, changes: list[Changes]) -> Iter
         yield Note("holidays", f"Taken as holidays, which lags pass over like weekends: {days}.")
 
 
-def _row_notes(plan: Plan, placed: Arrangement, changes: list[Changes]) -> Iterator[Note]:
+def _row_notes(plan: Plan, placed: Arrangement, scans: Sequence[Scan]) -> Iterator[Note]:
     if plan.roles.run:
         runs = _count(int(placed.run[-1]) + 1, "run")
         text = f"Column {plan.roles.run!r} marks {runs}; no lag reaches from one into the next."
         yield Note("runs", text)
-    if empty := sum(part.empty_rows for part in changes):
+    if empty := sum(scan.changes.empty_rows for scan in scans):
         yield Note("empty-rows", f"Dropped: {_count(empty, 'row')} with no value in any series.")
-    if timeless := sum(part.timeless_rows for part in changes):
-        text = f"Dropped: {_count(timeless, 'row')} with values but no time."
-        yield Note("timeless-rows", text, level="warning")
     if placed.gaps:
         text = (
             f"The rows have {_count(placed.gaps, 'gap')}, of {_count(placed.lost_steps, 'step')} "
             "in all. No lag reaches across a gap."
         )
-        if placed.gaps <= _MANY_GAPS * placed.n_rows:
-            yield Note("gaps", text)
-        else:
-            advice = " That costs many rows; a longer step, with --resample, would keep more."
-            yield Note("gaps", text + advice, level="warning")
+        advice = _longer_step(plan, placed)
+        yield Note("gaps", text + advice, level="warning" if advice else "info")
 
 
-def _value_notes(plan: Plan, changes: list[Changes]) -> Iterator[Note]:
+def _longer_step(plan: Plan, placed: Arrangement) -> str:
+    """Advice, if the gaps are so many and short that it keeps more rows: not seasons or nights."""
+    absent, counts = placed.lost_steps / (placed.n_rows + placed.lost_steps), np.arange(1, 5)
+    kept = (1 - absent**counts) ** 4 / counts  # The share of rows that follow three others.
+    if not plan.roles.time or placed.lost_steps > 2.5 * placed.gaps or kept.max() < 1.25 * kept[0]:
+        return ""
+    step = step_near(counts[kept.argmax()] * placed.cadence.size, plan.roles.time, 6)
+    return f" That costs many rows; {step.advice} would keep more."
+
+
+def _category_notes(plan: Plan) -> Iterator[Note]:
     if names := tuple(series.name for series in plan.series if series.levels):
         text = f"Read as categories: {list_names(names)}."
         binary = (series for series in plan.series if len(series.levels or ()) == 2)
         if higher := [f"{one.name} = {one.levels[1]}" for one in binary if one.levels]:
             text += f" In signs and curves, up means towards {list_names(higher)}."
         yield Note("categories", text, names)
+
+
+def value_notes(plan: Plan, scans: Sequence[Scan]) -> Iterator[Note]:
+    """On the values that were not used, and those that perhaps should not be."""
+    changes = [scan.changes for scan in scans]
+    if timeless := sum(part.timeless_rows for part in changes):
+        text = f"Dropped: {_count(timeless, 'row')} with values but no time."
+        yield Note("timeless-rows", text, level="warning")
     infinite = sum((Counter(part.infinite) for part in changes), Counter[str]())
     if names := tuple(series.name for series in plan.series if infinite[series.name]):
         cells = _count(infinite.total(), "infinite value")
@@ -148,15 +175,16 @@ def _value_notes(plan: Plan, changes: list[Changes]) -> Iterator[Note]:
         yield Note(
             "declared-missing", f"Read as missing, as asked: {cells} in {list_names(names)}.", names
         )
+    yield from _sentinel_notes(plan, _suspects(plan, scans))
 
 
-def _sentinel_notes(plan: Plan, tails: list[Tails]) -> Iterator[Note]:
+def _sentinel_notes(plan: Plan, suspects: dict[str, Suspects]) -> Iterator[Note]:
     masked: dict[str, list[str]] = {}
     kept: dict[str, list[str]] = {}
-    for series, own in zip(plan.series, tails, strict=True):
+    for series in plan.series:
         for value in series.sentinels:
             masked.setdefault(f"{value:.7g}", []).append(series.name)
-        for value in find_sentinels(own)[1] if series.levels is None else ():
+        for value in suspects.get(series.name, [[], []])[1]:
             kept.setdefault(f"{value:.7g}", []).append(series.name)
     for code, names in masked.items():
         text = (

@@ -18,7 +18,7 @@ def log_layout(layout: Layout, plan: Plan) -> Layout:
         _logged(column) if at in places else column for at, column in enumerate(layout.columns)
     ]
     names = tuple(column.name for column in columns if column.logged)
-    text = f"Analysed as natural logarithms, and drawn so in the curves: {list_names(names)}."
+    text = f"Analysed as natural logarithms: {list_names(names)}."
     return replace(layout, columns=tuple(columns), notes=(*layout.notes, Note("log", text, names)))
 
 

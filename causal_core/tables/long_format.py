@@ -11,6 +11,7 @@ from causal_core.tables.limits import MOST_SERIES, too_wide
 from causal_core.tables.names import name_matcher, natural_key, unique_names
 from causal_core.tables.numbers import Spelling, find_spellings, read_numbers
 from causal_core.tables.options import TableOptions
+from causal_core.tables.resampling import advised_step
 from causal_core.tables.roles import Roles
 
 _MOST_CELLS = 250_000_000
@@ -34,9 +35,14 @@ def widen(
     firsts = np.unique(row, return_index=True)[1]
     found = _picked(labels, roles, options)
     if options.resample is None and len(firsts) > 0.9 * len(frame):
+        advice = "--resample"
+        if roles.time and times is not None:
+            own = (times[labels == label] for label in list(found.values())[:20])
+            steps = (advised_step(some, roles.time) for some in own)
+            advice = max(steps, key=lambda step: step.size).advice
         raise InputError(
             f"Each {name!r} has its {value!r} at times of its own; bring them to shared steps with "
-            f"--resample, or keep the two columns as series with --columns {name},{value}."
+            f"{advice}, or keep the two columns as series with --columns {name},{value}."
         )
     if len(found) * len(firsts) > _MOST_CELLS:
         raise InputError(

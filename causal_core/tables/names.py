@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable
 from functools import lru_cache
 
 from causal_core.errors import InputError
@@ -29,6 +29,11 @@ def is_unnamed(name: str) -> bool:
     return re.fullmatch(r"Unnamed: \d+", name) is not None
 
 
+def is_numbered(name: str) -> bool:
+    """Whether a name is one that a column without a header is given."""
+    return re.fullmatch(r"x\d+", name) is not None
+
+
 @lru_cache(maxsize=1 << 14)
 def words(name: str) -> str:
     """A name as lower-case words: "TimeStamp_UTC" gives "time stamp utc"."""
@@ -36,7 +41,7 @@ def words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
-def find_name(wanted: str, names: Sequence[str]) -> list[str]:
+def find_name(wanted: str, names: Collection[str]) -> list[str]:
     """The name itself, or else those that differ from it only in case and spacing."""
     if wanted in names:
         return [wanted]
@@ -44,7 +49,7 @@ def find_name(wanted: str, names: Sequence[str]) -> list[str]:
     return [name for name in names if squeezed(name) == key]
 
 
-def match_name(wanted: str, names: Sequence[str], option: str) -> str:
+def match_name(wanted: str, names: Collection[str], option: str) -> str:
     """The one column that ``option`` means."""
     close = find_name(wanted, names)
     if len(close) == 1:
@@ -56,7 +61,7 @@ def match_name(wanted: str, names: Sequence[str], option: str) -> str:
     )
 
 
-def name_matcher(names: Sequence[str], option: str) -> Callable[[str], str]:
+def name_matcher(names: Collection[str], option: str) -> Callable[[str], str]:
     """`match_name` for many names, each of which then takes no search."""
     exact, alike = set(names), dict[str, list[str]]()
 
@@ -74,7 +79,7 @@ def squeezed(name: str) -> str:
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def switched_off(value: str | None, names: Sequence[str]) -> bool:
+def switched_off(value: str | None, names: Collection[str]) -> bool:
     """Whether an option says "none", and means no column of that name."""
     return value is not None and value.casefold() == "none" and value not in names
 

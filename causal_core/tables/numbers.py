@@ -1,7 +1,6 @@
 """Numbers written as text: decimal commas, thousands marks, currency signs, words for "missing"."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from numbers import Number
@@ -23,12 +22,19 @@ NO_NUMBER = (
     r"#+|#[\pL/0 ]+[!?]|#nv|-?1\.#(ind|qnan)"
 ).replace(r"\pL", "a-zà-ÿ")
 _PLAIN = r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity)"
-# A number whose mark can only be a decimal one, and which is not a month such as 03.2024.
-_EVIDENT = re.compile(
-    r"-?(?![1-9]\d{0,2}[.,]\d{3}$|\d\d\.(?:19|20)\d\d$)\d+([.,])\d+(?:e[-+]?\d+)?"
-)
+_GROUPED = r"[-+]?[1-9]\d{0,2}(T\d{2})*(T\d{3})+([.,]\d+)?"
+_SIGNS_OF_NUMBERS = {
+    "number": rf"{_PLAIN}|[-+<>]?\d*[.,]?\d+(e[-+]?\d+|[kmb])?|{_GROUPED.replace('T', '[.,]')}",
+    "month": r"(0[1-9]|1[0-2])\.(19|20)\d\d",
+    "hundreds": r"[-+]?\d{3}",
+    "has .": r".*\..*",
+    "has ,": r".*,.*",
+}
 _SIGNS = r"[$€£¥₹₩₽₺₪₫฿¢%‰°]|\b(usd|eur|gbp|chf|jpy|cny|cad|aud|inr|us\$|r\$)"
-_TESTED_CELLS = 2_000
+# What follows a number, such as "kg" or "m3/s".
+_UNIT = r"^[-+]?[\d.,]+ ?((?:[^\d\s.,:()-]|[ms][23]){1,8})$|^.*$"
+# So many cells are judged in a column at most and at least, and between those, in a table.
+_MOST_TESTED, _FEWEST_TESTED, _TESTED_IN_ALL = 2_000, 20, 20_000
 _EMPTY, _NO_TEXT = pa.scalar("", pa.large_string()), pa.scalar(None, pa.large_string())
 
 
@@ -52,63 +58,56 @@ class Spellings:
 def find_spellings(frame: pd.DataFrame, options: TableOptions) -> Spellings:
     """Columns share their decimal mark, so one that shows it settles those that do not."""
     names = [name for name, kind in frame.dtypes.items() if kind.kind not in "iufbmM"]
-    texts = {name: column for name in names if _is_flat_text(column := frame[name])}
-    heads = {name: column.array[:20].tolist() for name, column in texts.items()}
-    evident = {name: mark for name, head in heads.items() if (mark := _evident_decimal(head))}
-    whole = {name for name in heads.keys() - evident.keys() if _only_digits(texts[name])}
-    rest = [name for name in heads if name not in evident and name not in whole]
-    samples = {name: _sample(texts[name], options) for name in rest}
-    units = {name: _shared_unit(cells) for name, cells in samples.items()}
-    bare = {name: _bare(cells, units[name]) for name, cells in samples.items()}
-    bare = {name: cells for name, cells in bare.items() if _mostly_numbers(cells)}
-    shown = evident | {name: _shown_decimal(cells) for name, cells in bare.items()}
-    agreed = set(shown.values()) - {None}
-    shared = agreed.pop() if len(agreed) == 1 else None
-    usual = shared or _likelier_decimal(bare[name] for name in bare if not shown[name])
-    found = dict.fromkeys(whole, Spelling(options.decimal or usual, "", options.missing_words))
-    for name, own in shown.items():
-        decimal = options.decimal or own or usual
-        found[name] = Spelling(decimal, units.get(name, ""), options.missing_words)
-    unsure = [
-        name
-        for name, cells in bare.items()
-        if not (options.decimal or shown[name] or shared)
-        and cells.str.contains("." if found[name].decimal == "," else ",", regex=False).any()
-    ]
-    return Spellings(found, (_thousands_note(unsure),) if unsure else ())
-
-
-def _is_flat_text(column: pd.Series) -> bool:
-    return is_text(column) and not is_nested(column)
-
-
-def _evident_decimal(head: list[object]) -> str | None:
-    """The mark, if most first cells show it: a short cut for tables of many columns."""
-    marks = [
-        found[1] for cell in head if isinstance(cell, str) and (found := _EVIDENT.fullmatch(cell))
-    ]
-    return marks[0] if 2 * len(marks) > len(head) and len(set(marks)) == 1 else None
-
-
-def _only_digits(column: pd.Series) -> bool:
-    return column.dtype != object and bool(column.str.fullmatch(r"-?[0-9]*").all())
-
-
-def _thousands_note(names: list[str]) -> Note:
+    texts = {name: text for name in names if is_text(text := frame[name]) and not is_nested(text)}
+    if not texts:
+        return Spellings()
+    cells, column = _samples(list(texts.values()), options)
+    endings = cells.str.replace(_UNIT, r"\1", regex=True)
+    alike = endings == endings.groupby(column).transform("first")
+    endings = endings.where(alike.groupby(column).transform("mean") > 0.9, "")
+    for unit in set(endings.unique()) - {""}:
+        cells = cells.mask(endings == unit, cells.str.removesuffix(unit))
+    cells = _bare(cells)
+    signs = {mark: _with_point(cells, mark).str.fullmatch(_PLAIN) for mark in ".,"}
+    signs |= {sign: cells.str.fullmatch(form) for sign, form in _SIGNS_OF_NUMBERS.items()}
+    signs |= {"new": ~pd.DataFrame({0: column, 1: cells}).duplicated(), "all": cells.notna()}
+    signs["new number"] = signs["new"] & signs["number"]
+    seen = pd.DataFrame(signs).groupby(column).sum().reindex(range(len(texts)), fill_value=0)
+    seen["unit"] = endings.groupby(column).first()
+    # A column of numbers may have stray words, or no value at all. 03.2024 is a month.
+    mostly = (2 * seen["number"] >= seen["all"]) | (2 * seen["new number"] > seen["new"].clip(20))
+    seen = seen.set_axis(list(texts))[(mostly & (seen["month"] < seen["all"].clip(1))).to_numpy()]
+    shown = np.sign(seen["."] - seen[","]).map({1: ".", -1: ",", 0: ""})
+    agreed, unsure = set(shown) - {""}, seen[shown == ""]
+    # Where every mark comes before three digits, 1.234 beside 987 has a thousands point.
+    likely = "," if (unsure["has ."] * unsure["hundreds"]).any() else "."
+    usual = min(agreed) if len(agreed) == 1 else likely
+    found = {
+        name: Spelling(options.decimal or own or usual, unit, options.missing_words)
+        for name, own, unit in zip(seen.index, shown, seen["unit"].fillna(""), strict=True)
+    }
+    names = unsure.index[unsure["has ." if usual == "," else "has ,"] > 0].tolist()
     text = (
         f"In {list_names(names)}, the mark before three digits was read as a thousands "
         "separator; --decimal says otherwise."
     )
-    return Note("thousands", text, tuple(names))
+    guessed = bool(names) and not options.decimal and len(agreed) != 1
+    return Spellings(found, (Note("thousands", text, tuple(names)),) * guessed)
 
 
-def _sample(column: pd.Series, options: TableOptions) -> pd.Series:
-    """Filled cells from all along a column. Those that are numbers already read as "0"."""
-    column = column.dropna()
-    column = column if column.dtype == object else column[column != ""]
-    column = column.iloc[:: 1 + len(column) // _TESTED_CELLS]
-    cells = as_text(column).mask(_true_numbers(column), "0").str.normalize("NFKC").str.lower()
-    return cells[~_means_missing(cells, options.missing_words)]
+def _samples(columns: list[pd.Series], options: TableOptions) -> tuple[pd.Series, pd.Series]:
+    """Filled cells from all along each column, and its position. True numbers read as "0"."""
+    most, parts = np.clip(_TESTED_IN_ALL // len(columns), _FEWEST_TESTED, _MOST_TESTED), []
+    for column in columns:
+        part = np.asarray(column.array[:: 1 + len(column) // (most + 1)], dtype=object)
+        if len(part) < len(column) and (pd.isna(part).any() or "" in part):
+            filled = column[column.notna() & ~column.isin([""])]
+            part = filled.iloc[:: 1 + len(filled) // (most + 1)].to_numpy(object)
+        parts.append(part)
+    sample = pd.Series(np.concatenate(parts), dtype=object)
+    cells = as_text(sample).mask(_true_numbers(sample), "0").str.normalize("NFKC").str.lower()
+    kept = ~_means_missing(cells, options.missing_words)
+    return cells[kept], pd.Series(np.repeat(range(len(parts)), [*map(len, parts)]))[kept]
 
 
 def _true_numbers(column: pd.Series) -> np.ndarray:
@@ -122,44 +121,12 @@ def _means_missing(cells: pd.Series, declared: tuple[str, ...]) -> np.ndarray:
     return (cells.str.fullmatch(NO_NUMBER) | cells.isin(declared)).to_numpy()
 
 
-def _shared_unit(cells: pd.Series) -> str:
-    """What follows the number in nearly every cell, such as "kg" or "m3/s"."""
-    first = cells.iloc[0] if len(cells) else ""
-    ending = re.fullmatch(r"[-+]?[\d.,]+ ?((?:[^\d\s.,:()-]|(?<=[ms])[23]){1,8})", first)
-    return ending[1] if ending and cells.str.endswith(ending[1]).mean() > 0.9 else ""
-
-
-def _bare(cells: pd.Series, unit: str) -> pd.Series:
-    """Lower-case cells without units, currency signs or spaces, and with any minus in front."""
-    cells = cells.str.removesuffix(unit) if unit else cells
+def _bare(cells: pd.Series) -> pd.Series:
+    """Lower-case cells without currency signs or spaces, and with any minus in front."""
     cells = cells.str.replace(_SIGNS, "", regex=True).str.replace("[−–]", "-", regex=True)
     cells = cells.str.replace(r"[ '’](\d{3})", r"\1", regex=True).str.strip()
     cells = cells.str.replace(r"^\( *(.+?) *\)$|^(.+?) *-$|^- +(.+)$", r"-\1\2\3", regex=True)
     return cells.str.replace(r"^([-+]?\d*\.\d+)d([-+]\d+)$", r"\1e\2", regex=True)
-
-
-def _mostly_numbers(cells: pd.Series) -> bool:
-    """True for a column of numbers with stray words, and for one with no value at all."""
-    if len(cells) and cells.str.fullmatch(r"(0[1-9]|1[0-2])\.(19|20)\d\d").all():
-        return False  # Months, such as 03.2024.
-    like = cells.str.fullmatch(rf"{_PLAIN}|[-+<>]?\d*[.,]?\d+(e[-+]?\d+|[kmb])?|{_grouped('[.,]')}")
-    return 2 * like.sum() >= len(cells) or 2 * cells[like].nunique() > max(cells.nunique(), 20)
-
-
-def _grouped(mark: str) -> str:
-    return rf"[-+]?[1-9]\d{{0,2}}({mark}\d{{2}})*({mark}\d{{3}})+([.,]\d+)?"
-
-
-def _shown_decimal(cells: pd.Series) -> str | None:
-    """The decimal mark that more cells can be read with, if that tells the two apart."""
-    point, comma = (_with_point(cells, mark).str.fullmatch(_PLAIN).sum() for mark in ".,")
-    return None if point == comma else "." if point > comma else ","
-
-
-def _likelier_decimal(columns: Iterable[pd.Series]) -> str:
-    """Where every mark comes before three digits: 1.234 beside 987 has a thousands point."""
-    pointed = (cells for cells in columns if cells.str.contains(".", regex=False).any())
-    return "," if any(cells.str.fullmatch(r"[-+]?\d{3}").any() for cells in pointed) else "."
 
 
 def _with_point(cells: pd.Series, decimal: str) -> pd.Series:
@@ -167,7 +134,9 @@ def _with_point(cells: pd.Series, decimal: str) -> pd.Series:
     thousands = "," if decimal == "." else "."
     marked = cells.str.contains(thousands, regex=False)
     if marked.any():
-        fits = cells.str.fullmatch(_grouped(re.escape(thousands)).replace("[.,]", f"[{decimal}]"))
+        fits = cells.str.fullmatch(
+            _GROUPED.replace("T", f"[{thousands}]").replace("[.,]", f"[{decimal}]")
+        )
         cells = cells.str.replace(thousands, "", regex=False).mask(marked & ~fits, "x")
     return cells.str.replace(",", ".", regex=False) if decimal == "," else cells
 
@@ -197,7 +166,7 @@ def _read_text(column: pd.Series, spelling: Spelling, strict: bool) -> np.ndarra
     if not cells.str.isascii().all():
         cells = cells.str.normalize("NFKC")
     cells = cells.mask(_means_missing(cells, spelling.missing), "")
-    plain = _with_point(_bare(cells, spelling.unit), spelling.decimal)
+    plain = _with_point(_bare(cells.str.removesuffix(spelling.unit)), spelling.decimal)
     bad = ((cells != "") & ~plain.str.fullmatch(_PLAIN)).to_numpy()
     if strict and bad.any():
         complaint = (

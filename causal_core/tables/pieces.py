@@ -5,13 +5,19 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from causal_core.errors import InputError
 from causal_core.tables.cadence import Cadence, Spacing, elapsed
 from causal_core.tables.frames import as_floats, bad_cell
 from causal_core.tables.labels import level_codes, run_codes
 from causal_core.tables.numbers import read_numbers
 from causal_core.tables.plan import MOST_LEVELS, Plan
-from causal_core.tables.roles import repeated_time
+from causal_core.tables.repeats import repeated_time
+from causal_core.tables.resampling import Interval
 from causal_core.tables.tails import Tails, tails_of
+
+
+class TooClose(InputError):
+    """Its two times, in order, are less than a step apart."""
 
 
 @dataclass
@@ -49,12 +55,13 @@ class Segments:
 
 @dataclass(frozen=True)
 class Scan:
-    """All that a table's layout needs to know of one piece."""
+    """All that a table's layout needs to know of one piece, and its longest run's first times."""
 
     segments: Segments
     spacing: Spacing
     tails: list[Tails]
     changes: Changes
+    first_times: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -69,17 +76,21 @@ class Piece:
     def __len__(self) -> int:
         return self.values.shape[1]
 
-    def scan(self, time_name: str) -> Scan:
+    def scan(self, plan: Plan) -> Scan:
         if self.times is None:
             spacing = Spacing.steady(len(self) - int(np.count_nonzero(self.segments.counts)))
         else:
             intervals = self._within_runs(elapsed(self.times[:-1], self.times[1:]))
             if len(intervals) and intervals.min() == 0:
-                raise repeated_time(
-                    time_name, self._within_runs(self.times[1:])[intervals.argmin()]
-                )
+                assert plan.roles.time is not None
+                first = self._within_runs(self.times[1:])[intervals.argmin()]
+                raise repeated_time(plan.roles.time, self.times, first)
             spacing = Spacing.of(intervals, self.times)
-        return Scan(self.segments, spacing, [tails_of(line) for line in self.values], self.changes)
+        longest = self.segments.starts[self.segments.counts.argmax()] if len(self) else 0
+        count = min(self.segments.counts.max(initial=0), 3_000)
+        tails = [tails_of(line) for line in self.values]
+        first = np.zeros(0) if self.times is None else self.times[longest:][:count].copy()
+        return Scan(self.segments, spacing, tails, self.changes, first)
 
     def _run_ends(self) -> np.ndarray:
         """The rows that end a run and are followed by another."""
@@ -89,7 +100,7 @@ class Piece:
         ends = self._run_ends()
         return np.delete(between_rows, ends) if len(ends) else between_rows
 
-    def count_steps(self, cadence: Cadence, time_name: str) -> tuple[np.ndarray, int]:
+    def count_steps(self, cadence: Cadence) -> tuple[np.ndarray, int]:
         """Steps from the piece's first row, with one from each run to the next; and the gaps."""
         if self.times is None:
             return np.arange(len(self)), 0
@@ -97,10 +108,8 @@ class Piece:
         steps[self._run_ends()] = 1
         if (steps < 1).any():
             at = int(np.argmax(steps < 1))
-            raise cadence.too_close(time_name, self.times[at], self.times[at + 1])
-        return np.concatenate([[0], np.cumsum(steps)])[: len(self)], int(
-            np.count_nonzero(steps > 1)
-        )
+            raise TooClose(self.times[at], self.times[at + 1])
+        return np.r_[0, np.cumsum(steps)][: len(self)], int(np.count_nonzero(steps > 1))
 
 
 def read_piece(frame: pd.DataFrame, times: np.ndarray | None, plan: Plan) -> Piece:
@@ -229,3 +238,18 @@ def _order(
     keys = times.view(np.int64) if times.dtype.kind == "M" else times
     by_time = np.argsort(keys, kind="stable") if codes is None else np.lexsort((keys, codes))
     return by_time if order is None else order[by_time]
+
+
+def resampled(piece: Piece, plan: Plan, interval: Interval) -> Piece:
+    """The mean of each interval's known values, or a category's last."""
+    assert piece.times is not None
+    times, old = interval.floor(piece.times), piece.segments
+    run = np.repeat(np.arange(len(old.counts)), old.counts)
+    opens = np.r_[True, (times[1:] != times[:-1]) | (run[1:] != run[:-1])]
+    groups = pd.DataFrame(piece.values.T, copy=False).groupby(opens.cumsum(), sort=False)
+    means, times = groups.mean(), times[opens]
+    if categories := [at for at, series in enumerate(plan.series) if series.levels]:
+        means[categories] = groups[categories].last()
+    counts = np.bincount(run[opens], minlength=len(old.counts))
+    values = np.array(means.to_numpy().T, order="C")
+    return Piece(values, times, segments_of(old.labels, counts, counts, times), piece.changes)

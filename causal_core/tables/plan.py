@@ -2,21 +2,25 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from causal_core.errors import InputError
 from causal_core.notes import Note, list_names
-from causal_core.tables.frames import INDEX, is_number
+from causal_core.tables.bookkeeping import is_bookkeeping, second_clocks
+from causal_core.tables.dates import is_blank
+from causal_core.tables.frames import INDEX, as_text, is_number
 from causal_core.tables.labels import find_levels
 from causal_core.tables.limits import MOST_SERIES, too_wide
 from causal_core.tables.names import is_unnamed, name_matcher
 from causal_core.tables.numbers import Spelling, Spellings
 from causal_core.tables.options import TableOptions
 from causal_core.tables.roles import Roles
-from causal_core.tables.time_column import holds_dates, is_bookkeeping
+from causal_core.tables.time_column import holds_dates
 from causal_core.tables.time_names import kind_of, restates_time
 
 MOST_LEVELS = 100
+_BOOKKEEPING = "as dates, parts of dates or row numbers"
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class Plan:
 
 def make_plan(
     frame: pd.DataFrame,
+    times: np.ndarray | None,
     keys: tuple[str, ...],
     roles: Roles,
     spellings: Spellings,
@@ -53,14 +58,19 @@ def make_plan(
     kinds = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
     series: list[SeriesPlan] = []
     left_out: dict[str, list[str]] = {}
+    unused = dict.fromkeys(keys, "as labels of the rows")
+    if roles.time and times is not None and not roles.long:
+        unused |= dict.fromkeys(second_clocks(frame, roles.time, times), _BOOKKEEPING)
     for name in _chosen(list(kinds), roles, options):
         spelling = spellings.columns.get(name)
         numbers = spelling is not None or kinds[name].kind in "iufm"
         if not options.columns and is_unnamed(name) and frame[name].isna().all():
             continue
-        if not options.columns and (reason := _not_a_series(frame, name, keys, roles, numbers)):
-            if name != INDEX:
-                left_out.setdefault(reason, []).append(name)
+        reason = (
+            None if options.columns else unused.get(name) or _unfit(frame, name, roles, numbers)
+        )
+        if reason:
+            left_out.setdefault(reason, []).append(name)
         elif numbers:
             series.append(SeriesPlan(name, spelling or Spelling(missing=options.missing_words)))
         elif levels := _levels(frame[name], options):
@@ -85,16 +95,19 @@ def _chosen(names: list[str], roles: Roles, options: TableOptions) -> list[str]:
     return [name for name in names if name not in roles.columns]
 
 
-def _not_a_series(
-    frame: pd.DataFrame, name: str, keys: tuple[str, ...], roles: Roles, numbers: bool
-) -> str | None:
-    if name in keys:
-        return "as labels of the rows"
+def _unfit(frame: pd.DataFrame, name: str, roles: Roles, numbers: bool) -> str | None:
     if roles.long or (numbers and not kind_of(name) and not restates_time(name)):
         return None
     column = frame[name]
     if holds_dates(column) or (is_bookkeeping(column) and (roles.time or _numbers_rows(column))):
-        return "as dates, parts of dates or row numbers"
+        return _BOOKKEEPING
+    # A logger notes "Logged" in rows of their own, between its readings.
+    if not numbers and column.nunique() <= 2:
+        cells = as_text(column)
+        marks = cells[~is_blank(cells)]
+        return (
+            "as marks of events" if marks.nunique() == 1 and 2 * len(marks) < len(cells) else None
+        )
     return None
 
 
@@ -126,7 +139,8 @@ def _left_out_notes(
 ) -> list[Note]:
     notes = [
         Note("left-out", f"Left out {reason}: {list_names(names)}.")
-        for reason, names in left_out.items()
+        for reason, found in left_out.items()
+        if (names := [name for name in found if name != INDEX])
     ]
     if not (roles.time or roles.run) and INDEX in frame and is_number(frame[INDEX]):
         text = (

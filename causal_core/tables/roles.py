@@ -8,15 +8,17 @@ import pandas as pd
 
 from causal_core.errors import InputError
 from causal_core.notes import Note
-from causal_core.tables.cadence import DAY, show_time
+from causal_core.tables.bookkeeping import is_bookkeeping
+from causal_core.tables.cadence import DAY
 from causal_core.tables.frames import INDEX, is_number
 from causal_core.tables.labels import could_label
 from causal_core.tables.names import find_name, is_unnamed, match_name, switched_off, words
 from causal_core.tables.numbers import Spellings
 from causal_core.tables.options import TableOptions
+from causal_core.tables.repeats import RUN, unmarked_runs, with_zone
 from causal_core.tables.resampling import Interval
-from causal_core.tables.time_column import find_time, is_bookkeeping
-from causal_core.tables.times import TimeReading, in_zone, repeats
+from causal_core.tables.time_column import find_time, in_format
+from causal_core.tables.times import TimeReading, repeats
 
 _NUMBERED = r"( ?(id|no|nr|num|number|name|code|index))?"
 _SURE_RUN = re.compile(rf"(series|subject|participant|patient|individual|entity|unique){_NUMBERED}")
@@ -30,11 +32,6 @@ _NAMES = re.compile(
     rf"field|element|feature){_NUMBERED}"
 )
 _VALUES = re.compile(r"(obs |observed )?(value|values|val|reading|result|wert|valeur|valor)")
-# One zone for each set of dates on which clocks go back.
-_ZONES = (
-    *("Europe/Berlin", "Europe/London", "Europe/Helsinki", "America/New_York"),
-    *("Australia/Sydney", "Pacific/Auckland"),
-)
 
 
 @dataclass(frozen=True)
@@ -53,9 +50,14 @@ class Roles:
 
 def find_roles(
     frame: pd.DataFrame, keys: tuple[str, ...], spellings: Spellings, options: TableOptions
-) -> tuple[Roles, np.ndarray | None]:
-    """The roles, and each row's time. ``keys`` are the columns that were the frame's index."""
+) -> tuple[pd.DataFrame, Roles, np.ndarray | None]:
+    """The frame with any runs that no column marked, the roles, and each row's time.
+
+    ``keys`` are the columns that were the frame's index.
+    """
     names = frame.columns.tolist()
+    if options.time_format and not in_format(frame, options):
+        raise InputError(f"--time-format {options.time_format!r} fits no column's whole cells.")
     time, times = find_time(frame, keys, options) or (None, None)
     roles = Roles(time)
     if options.series is not None and not switched_off(options.series, names):
@@ -67,15 +69,19 @@ def find_roles(
         roles = long
     if options.series is None:
         roles = _with_run(frame, roles, times, keys, options)
-    if roles.time is None or times is None:
-        return roles, None
     groups = [*([roles.run] if roles.run else ()), *(roles.long or ())[:1]]
-    if options.resample is None:
-        return _without_repeats(frame, roles, roles.time, times, groups)
-    if Interval.parse(options.resample, roles.time).size >= DAY and not roles.time.local:
-        time = replace(roles.time, local=True)
-        return replace(roles, time=time), time.read(frame)
-    return roles, times
+    free = [] if roles.run else _free(frame, roles)
+    if options.series is None and not groups and (found := unmarked_runs(frame[free], times)):
+        frame, groups = frame.assign(**{RUN: found[0]}), [RUN]
+        roles = replace(roles, run=RUN, notes=(Note("found-runs", found[1], level="warning"),))
+    if time is None or times is None:
+        return frame, roles, None
+    if options.resample is not None and Interval.parse(options.resample, time).size >= DAY:
+        time = replace(time, local=True)
+        return frame, replace(roles, time=time), time.read(frame)
+    time, notes = with_zone(frame, replace(time, groups=tuple(groups)), times, free, options)
+    roles = replace(roles, time=time, notes=(*roles.notes, *notes))
+    return frame, roles, time.read(frame) if time.zone else times
 
 
 def _free(frame: pd.DataFrame, roles: Roles) -> list[str]:
@@ -97,12 +103,12 @@ def _with_long(
     if times is not None and stacked:
         free = _without_descriptions(frame, free, times, run)
     numbers = [name for name in free if is_number(frame[name]) or name in spellings.columns]
-    measured = [name for name in numbers if not _names_something(name)]
+    measured = [name for name in numbers if not names_something(name)]
     if len(values) != 1 and len(measured) != 1:
         return roles
     value = values[0] if len(values) == 1 else measured[0]
     labels = [name for name in free if name != value and could_label(frame[name])]
-    named = [name for name in labels if _NAMES.fullmatch(words(name))]
+    named = [name for name in labels if names_series(name)]
     named.sort(key=lambda name: bool(_SURE_RUN.fullmatch(words(name))))
     if named and values and _stacks_series(frame[named[0]], times, alone=len(measured) <= 1):
         return replace(roles, long=(named[0], value))
@@ -129,7 +135,7 @@ def _without_descriptions(
 ) -> list[str]:
     """Without the columns that only describe the label that tells rows of one time apart."""
     labels = [name for name in free if could_label(frame[name])]
-    labels.sort(key=lambda name: (not _NAMES.fullmatch(words(name)), is_number(frame[name])))
+    labels.sort(key=lambda name: (not names_series(name), is_number(frame[name])))
     key = next((name for name in labels if not repeats(times, frame[[*run, name]]).any()), None)
     return [name for name in free if key is None or name == key or not _describes(frame, name, key)]
 
@@ -150,8 +156,12 @@ def names_run(name: str) -> bool:
     return bool(_SURE_RUN.fullmatch(words(name)) or _LIKELY_RUN.fullmatch(words(name)))
 
 
-def _names_something(name: str) -> bool:
-    return names_run(name) or bool(_NAMES.fullmatch(words(name)))
+def names_series(name: str) -> bool:
+    return bool(_NAMES.fullmatch(words(name)))
+
+
+def names_something(name: str) -> bool:
+    return names_run(name) or names_series(name)
 
 
 def _with_run(
@@ -172,7 +182,9 @@ def _with_run(
     asked = {words(name) for name in options.columns or ()}
     for name in named:
         if words(name) not in asked and _tells_runs(frame, name, roles, times, keys):
-            text = f"Column {name!r} was taken to tell runs apart; --series none makes it a series."
+            undone = times is None or not repeats(times, frame[[]]).any()
+            text = f"Column {name!r} was taken to tell runs apart"
+            text += "; --series none makes it a series." if undone else "."
             sure = name in keys or names_run(name)
             note = Note("found-runs", text, level="info" if sure else "warning")
             return replace(roles, run=name, notes=(note,))
@@ -204,36 +216,3 @@ def _tells_runs(
     lengths = np.bincount(codes)
     alike = np.count_nonzero(lengths == lengths.max()) >= max(len(labels) - 2, 3)
     return in_blocks and bool(alike or (len(labels) >= 3 and not is_number(frame[name])))
-
-
-def _without_repeats(
-    frame: pd.DataFrame, roles: Roles, time: TimeReading, times: np.ndarray, groups: list[str]
-) -> tuple[Roles, np.ndarray]:
-    """Times may repeat only in the hour when the clocks go back."""
-    repeated = repeats(times, frame[groups])
-    if not repeated.any():
-        return roles, times
-    hourly = times.dtype.kind == "M" and repeated.mean() < 0.1
-    for zone in _ZONES if hourly else ():
-        zoned = in_zone(times, frame[groups], zone)
-        if (np.isnan(zoned) == np.isnan(times)).all() and not repeats(zoned, frame[groups]).any():
-            note = Note("clock-change", f"An hour repeats as when clocks go back in {zone}.")
-            time = replace(time, zone=zone, groups=tuple(groups))
-            return replace(roles, time=time, notes=(*roles.notes, note)), zoned
-    most_runs = 2 * len(times) / len(np.unique(times))
-    for name in _free(frame, roles) if roles.run is None else ():
-        few = could_label(frame[name]) and frame[name].nunique() <= most_runs
-        if few and repeated.mean() > 0.1 and not repeats(times, frame[[*groups, name]]).any():
-            raise InputError(
-                f"The times in {time.name!r} repeat, once for each {name!r}; if these are separate "
-                f"runs, say so with --series {name!r}, or else average them with --resample."
-            )
-    raise repeated_time(time.name, times[repeated].min())
-
-
-def repeated_time(name: str, time: np.generic) -> InputError:
-    return InputError(
-        f"The time {show_time(time)} is repeated in {name!r}; remove the extra rows, average them "
-        "with --resample (such as --resample 1day), or name the column that tells runs apart with "
-        "--series."
-    )

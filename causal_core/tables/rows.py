@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from causal_core.durations import spell_duration
 from causal_core.notes import Note
 
 # From this many runs, a panel can show a course that they share.
 MANY_RUNS = 6
+# The most values of a column that can each make a part of the table.
+MOST_VALUES = 200
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,9 @@ class TimeStep:
     count: float
     unit: str
 
-    def describe(self, lag: int) -> str:
+    def describe(self, lag: float) -> str:
         """A lag in time units: "45 minutes"."""
-        total = self.count * lag
-        return f"{total:g} {self.unit}{'' if total == 1 else 's'}"
+        return spell_duration(self.count * lag, self.unit)
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ class TimeAxis:
     """The time of each tick: ``start``, a number or an ISO date, and then steps of ``size``.
 
     Between dates a step is ``size`` seconds, or else whole ``months``. On a calendar of working
-    days, ``days`` (counted from 1970) are those that have rows, and ``ticks`` are theirs.
+    days, ``days`` (counted from 1970) are those that have rows, and ``ticks`` are theirs. Dates
+    that came with a ``zone`` are held in UTC.
     """
 
     start: str | float
@@ -53,30 +56,40 @@ class TimeAxis:
     months: int = 0
     days: tuple[int, ...] = ()
     ticks: tuple[int, ...] = ()
+    zone: str = ""
 
     def at(self, tick: int) -> np.generic:
+        return self.times(np.array([tick]))[0]
+
+    def times(self, tick: np.ndarray) -> np.ndarray:
         if not isinstance(self.start, str):
-            return np.float64(self.start + tick * self.size)
+            return np.asarray(self.start + tick * self.size, float)
         if self.days:
-            known = max(int(np.searchsorted(self.ticks, tick, "right")) - 1, 0)
-            day = np.datetime64(self.days[known], "D")
-            return (
-                np.busday_offset(day, tick - self.ticks[known], "backward")
-                if tick != self.ticks[known]
-                else day
-            )
+            known = np.maximum(np.searchsorted(self.ticks, tick, "right") - 1, 0)
+            day = np.array(self.days, "datetime64[D]")[known]
+            beyond = tick - np.array(self.ticks)[known]
+            return np.where(beyond, np.busday_offset(day, beyond, "backward"), day)
         start = np.datetime64(self.start, "us")
         if self.months:
             return _months_later(start, tick * self.months)
-        return start + np.timedelta64(round(tick * self.size * 1e6), "us")
+        return start + np.rint(tick * self.size * 1e6).astype("timedelta64[us]")
+
+    def on_clock(self, tick: np.ndarray) -> np.ndarray:
+        """The dates as the clock on the wall shows them."""
+        if not self.zone:
+            return self.times(tick)
+        import pandas as pd
+
+        dates = pd.DatetimeIndex(self.times(tick), tz="UTC")
+        return dates.tz_convert(self.zone).tz_localize(None).to_numpy()
 
 
-def _months_later(start: np.datetime64, count: int) -> np.datetime64:
+def _months_later(start: np.datetime64, count: np.ndarray) -> np.ndarray:
     """The same day of the month, or its last day if it is shorter or ``start`` ends a month."""
     day, month = start.astype("datetime64[D]"), start.astype("datetime64[M]")
-    first, following = (month + count + np.arange(2)).astype("datetime64[D]")
+    first, following = ((month + count + more).astype("datetime64[D]") for more in (0, 1))
     ends_month = (day + 1).astype("datetime64[M]") != month
-    later = following - 1 if ends_month else min(first + (day - month), following - 1)
+    later = following - 1 if ends_month else np.minimum(first + (day - month), following - 1)
     return later + (start - day)
 
 
@@ -86,6 +99,7 @@ class Layout:
 
     ``axis`` gives the ticks their times, if there is a time column. ``run_starts`` holds each run's
     first tick, where many runs follow one another in time; it is empty if they share their times.
+    The runs have ``run_labels``, if they are few, in the column ``run_name``.
     """
 
     columns: tuple[Column, ...]
@@ -95,10 +109,20 @@ class Layout:
     notes: tuple[Note, ...] = ()
     axis: TimeAxis | None = None
     run_starts: tuple[int, ...] = ()
+    run_name: str = ""
+    run_labels: tuple[str, ...] = ()
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
+
+    def name_tick(self, tick: int) -> str:
+        """Its time, or its row if there is no time column."""
+        from causal_core.tables.cadence import show_time
+
+        if self.axis is None:
+            return f"row {tick + 1:,}"
+        return show_time(self.axis.at(tick))
 
     def most_rows_with_history(self, lag: int) -> int:
         """An upper bound: every run loses its first row, and some run its first ``lag``."""
@@ -131,7 +155,9 @@ class Rows:
         return len(self.tick)
 
     def cut(self, span: Span) -> "Rows":
-        part = slice(*span)
+        return self.take(slice(*span))
+
+    def take(self, part: slice | np.ndarray) -> "Rows":
         weight = None if self.weight is None else self.weight[part]
         return Rows(self.values[:, part], self.tick[part], self.run[part], weight)
 

@@ -20,14 +20,14 @@ from causal_core.tables.labels import could_label
 from causal_core.tables.names import find_name, is_unnamed, match_name, switched_off
 from causal_core.tables.numbers import Spelling, read_numbers
 from causal_core.tables.options import TableOptions
-from causal_core.tables.time_names import kind_of, names_part, rank, restates_time, unit_of
+from causal_core.tables.time_names import kind_of, names_part, rank, unit_of
 from causal_core.tables.time_numbers import (
     FIRST_YEAR,
-    LAST_YEAR,
     advances,
     as_time,
     is_grid,
     known_numbers,
+    like_years,
 )
 from causal_core.tables.time_parts import Found, clocked, completed, has_finer_parts
 from causal_core.tables.times import NUMBER_IN_LABEL, TimeReading, repeats
@@ -38,6 +38,8 @@ def find_time(frame: pd.DataFrame, keys: tuple[str, ...], options: TableOptions)
     names = frame.columns.tolist()
     if switched_off(options.time, names):
         return None
+    if told := in_format(frame, options):
+        return completed(frame, told)
     if options.time is not None:
         name = match_name(options.time, names, "--time")
         # A time of day or a month needs the date or the year beside it.
@@ -67,6 +69,16 @@ def find_time(frame: pd.DataFrame, keys: tuple[str, ...], options: TableOptions)
     return best if most > 3 or kind_of(best[0].column) or best[0].column in keys else None
 
 
+def in_format(frame: pd.DataFrame, options: TableOptions) -> TimeReading | None:
+    """The column that --time-format reads, if there is one."""
+    form = dates.DateFormat(options.time_format or "", given=True)
+    names = find_name(options.time or "", list(frame)) or sorted(frame.columns, key=rank)[:60]
+    for name in names if options.time_format else ():
+        if np.isnat(dates.read_dates(frame[name].iloc[:200], form, False)).mean() < 0.5:
+            return TimeReading(name, "text", form=form)
+    return None
+
+
 def _named_time(column: pd.Series, options: TableOptions) -> TimeReading:
     reading = _dated(column, options) or clocked(column) or _labelled(column)
     if reading is None and not is_number(column):
@@ -74,8 +86,9 @@ def _named_time(column: pd.Series, options: TableOptions) -> TimeReading:
             return as_time(read_numbers(column, Spelling()))
         example = "".join(f" (it has {cell!r})" for cell in column.dropna().iloc[:1])
         raise InputError(
-            f"Column {column.name!r} holds neither dates nor numbers{example}; write dates like "
-            "2024-01-31, name another with --time, or take the rows as they stand with --time none."
+            f"Column {column.name!r} holds neither dates nor numbers{example}; say how they "
+            "are written with --time-format, name another with --time, or, if the rows are oldest "
+            "first, take them as they stand with --time none."
         )
     return reading or as_time(column)
 
@@ -95,7 +108,7 @@ def _likeliest(
         (_dated(frame[name], options) for name in wordy),
         (_by_name(frame, name, name in keys) for name in named),
         (clocked(frame[n]) for n in wordy if kind_of(n) or n in keys or n == names[0]),
-        (_by_values(frame[name]) for name in names[:1] if name in numeric),
+        (_first_column(frame, name) for name in names[:1] if name in numeric),
         (_labelled(frame[name]) for name in wordy if kind_of(name) not in (None, "row number")),
         (_named_time(frame[name], options) for name in promising if _promises(frame[name])),
         (_by_ticking(frame[name]) for name in numeric if name not in numbering),
@@ -132,17 +145,6 @@ def holds_dates(column: pd.Series) -> bool:
         return _dated(column, TableOptions()) is not None
     except InputError:
         return True
-
-
-def is_bookkeeping(column: pd.Series) -> bool:
-    """Whether a column only restates the time or numbers the rows."""
-    name = str(column.name)
-    if holds_dates(column) or kind_of(name) == "date":
-        return True
-    if restates_time(name):
-        return not is_number(column) or not (known_numbers(column) % 1).any()
-    counts = kind_of(name) in ("time", "counter", "row number", "some date")
-    return counts and is_number(column) and is_grid(known_numbers(column))
 
 
 def _dated(column: pd.Series, options: TableOptions) -> TimeReading | None:
@@ -199,6 +201,12 @@ def _fills_calendar(frame: pd.DataFrame, reading: TimeReading) -> bool:
     return step.count in (1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 30, 50, 100)
 
 
+def _first_column(frame: pd.DataFrame, name: str) -> TimeReading | None:
+    years = TimeReading(name, "number", YEAR)
+    headless = name == "x1" and like_years(known_numbers(frame[name]))
+    return years if headless and has_finer_parts(frame, years) else _by_values(frame[name])
+
+
 def _by_values(column: pd.Series) -> TimeReading | None:
     """A first column that looks like dates or years, and moves on like a clock."""
     head = as_floats(column)[:50]
@@ -207,7 +215,7 @@ def _by_values(column: pd.Series) -> TimeReading | None:
     reading, known = as_time(column), known_numbers(column)
     if reading.kind != "number":
         return reading if _fills_calendar(column.to_frame(), reading) else None
-    years = known.min() >= FIRST_YEAR and known.max() <= LAST_YEAR and is_grid(known)
+    years = like_years(known) and is_grid(known)
     return replace(reading, unit=YEAR) if years else None
 
 

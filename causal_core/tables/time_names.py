@@ -18,7 +18,7 @@ _SHORT_UNITS = {
 _PARTS = {
     "year": r"years?|yr|yyyy|yy|jahr|ann[ée]e|a[ñn]o|(decimal|dec|frac) ?year",
     "quarter": r"quarters?|qtr|quartal",
-    "month": r"months?|mon?|mm|mn|monat|mois|mes",
+    "month": r"months?|seas|mon?|mm|mn|monat|mois|mes",
     "week": r"weeks?|wk|kw|woche",
     "day": r"days?|dy|dd|tag|jour|d[ií]a",
     "day of year": r"doy|day ?of ?year|yday|jday|julian ?day",
@@ -40,10 +40,10 @@ _KINDS = {
     "some date": rf"(.* )?({_DATES})( .*)?|\w+ at",
     "counter": rf"({_COUNTERS})( ({_NUMBER}))?|({_UNITS}) ({_NUMBER})|\w+ ({_TIMES}){_AFTER}",
     "calendar": "|".join(_PARTS.values()),
-    "row number": r"index|idx|row|row (number|id)|id|no|nr|level 0|unnamed \d+",
+    "row number": r"index|idx|row|row (number|id)|id|no|nr|level 0|unnamed \d+|",
 }
 _ANY_KIND = re.compile("|".join(f"(?:{form})" for form in _KINDS.values()))
-_RESTATES = re.compile(r"year|quarter|month|week|day|doy|hour|minute|weekday|day ?of ?\w+")
+_RESTATES = re.compile(r"year|quarter|mo?nth|week|day|doy|hour|minute|weekday|day ?of ?\w+")
 
 
 @lru_cache(maxsize=1 << 14)

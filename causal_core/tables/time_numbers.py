@@ -18,6 +18,10 @@ def known_numbers(column: pd.Series) -> np.ndarray:
     return numbers[np.isfinite(numbers)]
 
 
+def like_years(known: np.ndarray) -> bool:
+    return bool(len(known) and FIRST_YEAR <= known.min() <= known.max() <= LAST_YEAR)
+
+
 def advances(known: np.ndarray) -> bool:
     """Whether nearly every row moves on in one direction."""
     changes = np.diff(known)
@@ -53,7 +57,7 @@ def as_time(column: pd.Series) -> TimeReading:
     calendar = dated and ("stamp" not in words(name) or bool((known % 1).any()))
     if calendar and unit in (None, DAY) and 10_000 < low <= high < 80_000:
         return TimeReading(name, "serial")
-    years = calendar and FIRST_YEAR <= low <= high <= LAST_YEAR
+    years = calendar and like_years(known)
     return TimeReading(name, "number", unit or (YEAR if years else None))
 
 
@@ -67,11 +71,7 @@ def _as_digits(name: str, known: np.ndarray) -> TimeReading | None:
     if not 1 <= count <= 5 or np.abs(some * scale - whole).max() > 1e-6:
         return None
     years, last = whole // 100.0**count, whole % 100
-    if (
-        years.min() < FIRST_YEAR
-        or years.max() > LAST_YEAR
-        or last.max() > (24 if count == 3 else 59)
-    ):
+    if not like_years(years) or last.max() > (24 if count == 3 else 59):
         return None
     weekly = count == 1 and scale == 1 and last.min() == 1 and last.max() in (52, 53)
     pattern = ("week",) if weekly else _DIGITS[:count]

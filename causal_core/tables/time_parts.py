@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from causal_core.tables import dates
-from causal_core.tables.cadence import DAY, YEAR, elapsed
+from causal_core.tables.cadence import DAY, YEAR
 from causal_core.tables.frames import is_number
+from causal_core.tables.names import is_numbered
 from causal_core.tables.time_names import names_part
 from causal_core.tables.time_numbers import known_numbers
 from causal_core.tables.times import TimeReading, read_part, repeats
@@ -48,26 +49,33 @@ def completed(frame: pd.DataFrame, reading: TimeReading) -> Found:
     if reading.unit == YEAR and has_finer_parts(frame, reading):
         reading = TimeReading(reading.column, "year")
     times = reading.read(frame)
-    if _may_have_zone(frame[reading.column], reading) and _days_apart(times):
-        reading = replace(reading, local=True)
-        times = reading.read(frame)
+    zoned = reading.kind == "epoch" or _has_zone(frame[reading.column], reading)
+    local = times.dtype.kind == "M" and _days_apart(times)
+    clock = _named_zone(frame[reading.column])
+    reading = replace(reading, zoned=zoned, local=local, clock=clock)
+    times = reading.read(frame) if zoned and local else times
     last = "" if reading.unit == YEAR else _finest_part(reading)
     while repeats(times, frame[[]]).any() and (found := _next_part(frame, reading, last)):
-        reading, last = replace(reading, parts=(*reading.parts, found)), found[1]
+        local = reading.local and found[1] not in ("clock", "hour")
+        reading, last = replace(reading, parts=(*reading.parts, found), local=local), found[1]
         times = reading.read(frame)
     return reading, times
 
 
-def _may_have_zone(column: pd.Series, reading: TimeReading) -> bool:
+def _named_zone(column: pd.Series) -> str:
+    return str(getattr(getattr(column.dtype, "pyarrow_dtype", column.dtype), "tz", None) or "")
+
+
+def _has_zone(column: pd.Series, reading: TimeReading) -> bool:
     if reading.kind == "text":
         return dates.has_offsets(column)
     return column.dtype.kind == "M" and not isinstance(column.dtype, np.dtype)
 
 
 def _days_apart(times: np.ndarray) -> bool:
-    head = np.unique(times[:100_000])
-    head = head[~np.isnan(head)]
-    return len(head) > 1 and bool(np.median(elapsed(head[:-1], head[1:])) >= 0.9 * DAY)
+    waits = np.diff(np.sort(times[:100_000], kind="stable"))
+    waits = waits[waits > np.timedelta64(0, "s")]
+    return bool(len(waits) and (waits >= np.timedelta64(21, "h")).mean() >= 0.5)
 
 
 def _finest_part(reading: TimeReading) -> str:
@@ -91,7 +99,9 @@ def _next_part(frame: pd.DataFrame, reading: TimeReading, last: str) -> tuple[st
     """A column that holds the calendar part next finer than ``last``, and which part that is."""
     for part in _FINER.get(last, ()):
         for name in frame.columns.difference(reading.columns, sort=False):
-            fits = names_part(name, part) or (part == "clock" and clocked(frame[name]))
+            # With no header, the parts follow one another.
+            follows = is_numbered(name) and name == f"x{len(reading.columns) + 1}"
+            fits = names_part(name, part) or (clocked(frame[name]) if part == "clock" else follows)
             if fits and _in_range(read_part(frame[name], part), part):
                 return name, part
     return None

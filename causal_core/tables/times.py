@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from causal_core.tables import dates
-from causal_core.tables.cadence import DAY, SECONDS_IN
+from causal_core.tables.cadence import DAY, SECONDS_IN, YEAR, Spacing
 from causal_core.tables.frames import as_floats, as_text, bad_cell, is_number
 from causal_core.tables.numbers import Spelling, read_numbers
 
@@ -25,8 +25,9 @@ class TimeReading:
     ``kind`` says what ``column`` holds. ``parts`` pairs each further column with what it adds,
     such as ("mo", "month"). ``unit`` is the seconds in one of a plain number, where known, and
     ``pattern`` the calendar parts packed into digits. ``local`` drops any offset from UTC, so that
-    days stay whole. ``zone`` is the time zone of times that repeat when its clocks go back, and
-    ``groups`` are the columns within which times are distinct.
+    days stay whole, and ``zoned`` tells if there is one. ``zone`` is that of times on a wall
+    clock, and ``groups`` are the columns within which times are distinct. ``clock`` is the zone
+    that the column itself names.
     """
 
     column: str
@@ -36,8 +37,10 @@ class TimeReading:
     pattern: tuple[str, ...] = ()
     parts: tuple[tuple[str, str], ...] = ()
     local: bool = False
+    zoned: bool = False
     zone: str | None = None
     groups: tuple[str, ...] = ()
+    clock: str = ""
 
     @property
     def columns(self) -> list[str]:
@@ -129,9 +132,9 @@ def read_part(column: pd.Series, part: str) -> np.ndarray:
         dotted = r"^(\d\d?)\.(\d\d)\.(\d\d)$"
         return dates.read_clocks(as_text(column).str.replace(dotted, r"\1:\2:\3", regex=True))
     codes, spelled = pd.factorize(as_text(column))
-    digits = as_floats(pd.to_numeric(spelled.str.lstrip("MmQqWw"), errors="coerce").to_series())
-    named = [dates.month_number(word) if part == "month" else np.nan for word in spelled]
-    return np.fmax(digits, named)[codes]
+    if part == "month":
+        return np.array([dates.month_number(word) for word in spelled])[codes]
+    return as_floats(pd.to_numeric(spelled.str.lstrip("QqWw"), errors="coerce").to_series())[codes]
 
 
 def _seconds_into_day(parts: dict[str, np.ndarray]) -> np.ndarray:
@@ -160,6 +163,17 @@ def from_digits(numbers: np.ndarray, pattern: tuple[str, ...]) -> np.ndarray:
     for part in reversed(pattern):
         numbers, parts[part] = np.divmod(numbers, 100)
     return _from_parts({"year": numbers, **parts})
+
+
+def as_instants(time: TimeReading, times: np.ndarray) -> np.ndarray:
+    """Years as dates, and other plain numbers as seconds if their unit is known."""
+    if times.dtype.kind == "M" or time.seconds != YEAR:
+        return times if times.dtype.kind == "M" else times * (time.seconds or 1)
+    spacing = Spacing.among(times)
+    # Rounded, the start of a month may lie in the month before.
+    years = times + (0.01 if len(spacing.sizes) and spacing.typical() > 0.07 else 1e-4)
+    starts, ends = (_from_parts({"year": np.floor(years) + more}) for more in (0, 1))
+    return starts + (ends - starts) * np.nan_to_num(years % 1)
 
 
 def repeats(times: np.ndarray, groups: pd.DataFrame) -> np.ndarray:

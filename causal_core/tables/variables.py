@@ -8,6 +8,8 @@ import pandas as pd
 
 from causal_core.errors import InputError
 from causal_core.notes import Note, list_names
+from causal_core.tables.calendars import holds_dates
+from causal_core.tables.conventions import conform, name_stations, only_valid
 from causal_core.tables.labels import label_text
 from causal_core.tables.limits import MOST_CELLS, MOST_SERIES
 from causal_core.tables.names import find_name, unique_names, words
@@ -18,11 +20,12 @@ def along_time(data: Any, name: str, options: TableOptions) -> tuple[pd.DataFram
     """A variable with further dimensions gives a column for each point, such as "flow[Ulm]"."""
     lone = not hasattr(data, "data_vars")
     dataset = data.to_dataset(name=data.name or "x1") if lone else data
-    axis, coordinate = _time_axis(dataset, name, options.time, data.dims[:1] if lone else ())
+    dataset, notes = conform(dataset, options.columns or ())
+    axis, coordinate = time_axis(dataset, name, options.time, data.dims[:1] if lone else ())
+    dataset = name_stations(dataset, axis)
     panel = find_name(options.series or "", [dim for dim in dataset.dims if dim != axis])
     rows = [*panel, axis]
-    bounds = {variable.attrs.get("bounds") for variable in dataset.variables.values()}
-    usable = [v for v in dataset.data_vars if v not in (*bounds, coordinate)]
+    usable = [v for v in dataset.data_vars if v != coordinate]
     along = [v for v in usable if axis in dataset[v].dims]
     asked = {word.partition("[")[0] for word in options.columns or ()}
     chosen = [v for v in along if any(find_name(word, [v]) for word in asked)] or along
@@ -36,28 +39,28 @@ def along_time(data: Any, name: str, options: TableOptions) -> tuple[pd.DataFram
             f"{MOST_SERIES:,} series and {MOST_CELLS:,} values; pick variables with --columns, "
             "or average over regions first."
         )
-    times = _times(dataset[coordinate])
+    times = dataset[coordinate].to_numpy()
     repeat = n_rows // max(len(times), 1)
     columns = {dim: np.repeat(dataset[dim].to_numpy(), len(times)) for dim in panel}
     columns[coordinate] = np.tile(times, repeat)
     for variable in chosen:
         absent = {dim: dataset.sizes[dim] for dim in rows if dim not in dataset[variable].dims}
-        array = dataset[variable].expand_dims(absent).transpose(*rows, ...)
+        array = only_valid(dataset[variable]).expand_dims(absent).transpose(*rows, ...)
         cells = array.to_numpy().reshape(n_rows, -1)
         cells = np.char.decode(cells) if cells.dtype.kind == "S" else cells
         columns |= zip(_column_names(array, array.dims[len(rows) :], lone), cells.T, strict=True)
     frame = pd.DataFrame(columns).set_index(coordinate)
     if others := [str(v) for v in usable if v not in along]:
-        return frame, [Note("left-out", f"Left out, with no time axis: {list_names(others)}.")]
-    return frame, []
+        notes.append(Note("left-out", f"Left out, with no time axis: {list_names(others)}."))
+    return frame, notes
 
 
-def _time_axis(
+def time_axis(
     dataset: Any, name: str, wanted: str | None, usual: tuple[str, ...]
 ) -> tuple[str, str]:
     """The dimension that is time, and the variable that holds its values."""
     lines = [str(v) for v in (*dataset.variables, *dataset.dims) if dataset[v].ndim == 1]
-    timed = [v for v in lines if _is_dated(dataset[v])]
+    timed = [v for v in lines if holds_dates(dataset[v])]
     named = [v for v in lines if re.search(r"\b(time|t|date|step|year)\b", words(v))]
     timed.sort(key=lambda v: (-dataset[v].size, v not in dataset.dims))
     only = list(dataset.dims) if len(dataset.dims) == 1 else list(usual)
@@ -66,33 +69,6 @@ def _time_axis(
         dims = list_names(list(map(str, dataset.dims))) or "none"
         raise InputError(f"{name} has no plain time axis; name one with --time (it has {dims}).")
     return dataset[found[0]].dims[0], found[0]
-
-
-def _is_dated(variable: Any) -> bool:
-    """Whether it holds dates, as a file stores them or as xarray has decoded them."""
-    units = variable.attrs.get("units") or variable.encoding.get("units", "")
-    return variable.dtype.kind == "M" or " since " in str(units)
-
-
-def _times(coordinate: Any) -> np.ndarray:
-    """Dates where the calendar is the real one, and time elapsed where it is a model's."""
-    import xarray
-
-    numbers = coordinate.to_numpy()
-    unit, since, _ = str(coordinate.attrs.get("units", "")).partition(" since ")
-    if not since:
-        return _elapsed(numbers) if len(numbers) and hasattr(numbers[0], "calendar") else numbers
-    if unit.lower().startswith(("month", "year")):
-        days = 365.2425 if unit.lower().startswith("year") else 365.2425 / 12
-        return pd.to_timedelta(numbers * days * 86_400, "s").as_unit("s").to_numpy()
-    bare = xarray.Dataset({"at": ("row", numbers, coordinate.attrs)})
-    coder = xarray.coders.CFDatetimeCoder(time_unit="us")
-    stamps = xarray.decode_cf(bare, decode_times=coder)["at"].to_numpy()
-    return stamps if stamps.dtype.kind == "M" else _elapsed(stamps)
-
-
-def _elapsed(stamps: np.ndarray) -> np.ndarray:
-    return (stamps - stamps.min()).astype("timedelta64[us]")
 
 
 def _column_names(array: Any, dims: tuple[str, ...], lone: bool) -> list[str]:

@@ -2,9 +2,11 @@
 
 import glob
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import groupby
+from posixpath import commonpath, dirname, relpath
 from urllib.parse import unquote
 
 import pandas as pd
@@ -21,24 +23,33 @@ from causal_core.data.storage import (
 )
 from causal_core.errors import InputError
 from causal_core.notes import Note, list_names
-from causal_core.tables.frames import plain_frame
+from causal_core.tables.frames import FILE, Noted, plain_frame
 from causal_core.tables.limits import MOST_CELLS
-from causal_core.tables.names import natural_key
+from causal_core.tables.names import natural_key, unique_names
 from causal_core.tables.numbers import find_spellings, with_numbers
 from causal_core.tables.options import TableOptions
+from causal_core.tables.stacking import stack
 from causal_core.tables.width import Head, check_width, needed_columns
 
-# Each reader's module and function, and its extensions. A folder's table is the first kind it has.
+# Each reader's module and function, and its extensions. Of one name, a folder's first kind is read.
 _READERS = {
     ("parquet", "open_parquet"): ("parquet", "parq", "pq"),
-    ("delimited", "open_text"): ("csv", "tsv", "tab"),
+    ("delimited", "open_text"): ("csv", "tsv", "tab", "txt", "dat", "data", "asc", "ascii"),
     ("workbook", "open_workbook"): ("xlsx", "xlsm", "xlsb", "xls", "ods"),
     ("netcdf", "open_netcdf"): ("nc", "nc4", "cdf", "netcdf"),
 }
-_RESULTS = ("edges.csv", "tests.csv", "same_time.csv", "stages.csv", "changes.csv")
-_CACHE_FOLDER = "gbcausal-v"
-_FILE_COLUMN = "file"
+_EXTENSIONS = [extension for extensions in _READERS.values() for extension in extensions]
+_RESULTS = re.compile(
+    r"(edges|links|drivers|tests|same_time|stages|(link_)?changes|parts|effect|forecast)\.csv"
+    r"|(modes|map)\.nc"
+)
+# The file at the top of a Zarr store, in formats 3 and 2.
+ZARR_MARKS = ("zarr.json", ".zgroup")
+_HIDDEN = (".", "_", "~$", "gbcausal-v")
+_ABOUT_THE_DATA = re.compile(r"read ?me|licen[cs]e|metadata|notes?\.|citation", re.IGNORECASE)
 WidthCheck = Callable[[Head, TableOptions], None]
+# A file, a folder or a pattern, or several of them.
+Urls = str | Sequence[str]
 
 
 def _extension(path: str) -> str:
@@ -48,14 +59,43 @@ def _extension(path: str) -> str:
     return name.rpartition(".")[2] if "." in name else ""
 
 
-def list_files(url: str) -> list[str]:
-    """The files that make up the input, as URLs in natural order: part2 before part10."""
+def is_netcdf(url: str) -> bool:
+    return _extension(url) in _READERS["netcdf", "open_netcdf"]
+
+
+def list_files(urls: Urls) -> dict[str, str]:
+    """The URLs of the files that make up the input, and each one's path within what was named."""
+    return {
+        file: filesystem(file)[1].removeprefix(filesystem(url)[1]).strip("/")
+        for url in ([urls] if isinstance(urls, str) else urls)
+        for file in _files_at(url)
+    }
+
+
+def titles(files: Collection[str]) -> list[str]:
+    """The shortest names that tell files apart."""
+    stems = [_stem(file_name(file)) for file in files]
+    if len(set(stems)) == len(stems):
+        return stems
+    paths = ["/" + filesystem(file)[1].partition("?")[0] for file in files]
+    shared = commonpath(list(map(dirname, paths)))
+    return unique_names(relpath(path, shared) for path in paths)
+
+
+def _stem(path: str) -> str:
+    return re.sub(r"(\.[a-z]\w*)?(\.(gz|bz2|xz|zip))?$", "", path, flags=re.IGNORECASE)
+
+
+def _files_at(url: str) -> list[str]:
+    """In natural order: part2 before part10."""
     fs, path = filesystem(url)
     kind = entry_kind(url)
     if kind == "file":
         return [fs.unstrip_protocol(path) if is_local(url) else url]
     if kind == "directory":
-        found = _of_one_kind(_data_files(fs.find(path), path))
+        found = fs.find(path)
+        if not any(f"{path}/{mark}" in found for mark in ZARR_MARKS):
+            found = _tables_among(_data_files(found, path))
         if not found:
             raise InputError(f"The folder {url} holds no Parquet, CSV, Excel or NetCDF files.")
     else:
@@ -68,100 +108,90 @@ def list_files(url: str) -> list[str]:
 
 def _data_files(paths: list[str], folder: str) -> list[str]:
     """Without hidden or half-written files, and this program's own results and cache."""
-    places = [path.removesuffix("edges.csv") for path in paths if file_name(path) == "edges.csv"]
-    results = {place + name for place in places for name in _RESULTS}
-    hidden = (".", "_", "~$", _CACHE_FOLDER)
+    signs = ("edges.csv", "map.html")
+    results = {path.removesuffix(file_name(path)) for path in paths if file_name(path) in signs}
     return [
         path
         for path in paths
-        if not any(name.startswith(hidden) for name in path[len(folder) :].split("/"))
+        if not any(name.startswith(_HIDDEN) for name in path[len(folder) :].split("/"))
         and not path.endswith(".truth.csv")
-        and path not in results
+        and not (_RESULTS.fullmatch(name := file_name(path)) and path[: -len(name)] in results)
     ]
 
 
-def _of_one_kind(paths: list[str]) -> list[str]:
-    for extensions in (*_READERS.values(), ("txt", "dat"), ("",)):
-        if found := [path for path in paths if _extension(path) in extensions]:
-            return found
-    return []
+def _tables_among(paths: list[str]) -> list[str]:
+    paths = [path for path in paths if not _ABOUT_THE_DATA.match(file_name(path))] or paths
+    known = [path for path in paths if _extension(path) in _EXTENSIONS]
+    known.sort(key=lambda path: -_EXTENSIONS.index(_extension(path)))
+    return [*{_stem(path): path for path in known}.values()] or [
+        p for p in paths if not _extension(p)
+    ]
+
+
+@dataclass(frozen=True)
+class File:
+    """``labels`` are the columns that its path gives it. If very wide, only ``needed`` are read."""
+
+    title: str
+    columns: int
+    labels: dict[str, str]
+    notes: list[Note]
+    needed: frozenset[str] | None
 
 
 @dataclass(frozen=True)
 class Table:
-    """The parts of the input, in order. ``labels`` are the columns that a file's path gives it.
-
-    Of a very wide table, only the ``needed`` columns are read.
-    """
+    """The parts of the input, in order, and its files by their URLs."""
 
     parts: tuple[Part, ...]
-    labels: dict[str, dict[str, str]]
-    notes: tuple[Note, ...]
-    needed: frozenset[str] | None = None
+    files: dict[str, File]
 
     @property
     def cells(self) -> int:
         return sum(part.cells for part in self.parts)
 
     def load(self, number: int, wanted: Collection[str] | None = None) -> pd.DataFrame:
-        part = self.parts[number]
-        frame = part.load(self.needed or wanted)
-        if self.needed:
-            frame = frame.loc[:, frame.columns.astype(str).isin(self.needed)]
-        labels = self.labels.get(part.url, {})
-        added = {name: label for name, label in labels.items() if name not in frame.columns}
+        file = self.files[self.parts[number].url]
+        frame = self.parts[number].load(file.needed or wanted)
+        if file.needed:
+            frame = frame.loc[:, frame.columns.astype(str).isin(file.needed)]
+        added = {name: label for name, label in file.labels.items() if name not in frame.columns}
         return frame.assign(**added) if added else frame
 
-    def join(self, numbers: Sequence[int]) -> tuple[pd.DataFrame, tuple[Note, ...]]:
-        """Some parts as one frame, and the notes on how the input was read."""
-        frames = {number: self.load(number) for number in numbers}
-        frames = {at: frame for at, frame in frames.items() if len(frame)} or frames
-        notes = (*self.notes, *[frame.attrs.pop("notes", ()) for frame in frames.values()][-1])
-        first, *others = frames
-        for other in others:
-            if odd := frames[first].columns.symmetric_difference(frames[other].columns).tolist():
-                raise unlike_columns(self.parts[other].url, odd)
-        counted = all(_counts_rows(frame.index) for frame in frames.values())
-        return pd.concat(frames.values(), ignore_index=counted), notes
+    def by_file(self, numbers: Iterable[int]) -> dict[str, Noted]:
+        """Some parts as a frame for each file, with the notes on how it was read."""
+        tables = {}
+        for url, own in groupby(numbers, lambda number: self.parts[number].url):
+            frames, file = [self.load(number) for number in own], self.files[url]
+            notes = [*file.notes, *[frame.attrs.pop("notes", ()) for frame in frames][-1]]
+            tables[file.title] = stack([frame for frame in frames if len(frame)] or frames), notes
+        return tables
 
-    def whole(self, why: str = "it is read whole") -> tuple[pd.DataFrame, tuple[Note, ...]]:
+    def whole(self, why: str = "it is read whole") -> dict[str, Noted]:
         if self.cells > MOST_CELLS:
             raise InputError(
                 f"The table is too large to hold (about {self.cells:,} values; the limit is "
                 f"{MOST_CELLS:,}), and {why}; save it as Parquet in row groups of a million rows, "
                 "a column per series and a row per step, sorted by run and then by time."
             )
-        return self.join(range(len(self.parts)))
+        return self.by_file(range(len(self.parts)))
 
 
-def _counts_rows(index: pd.Index) -> bool:
-    return isinstance(index, pd.RangeIndex) and index.name is None
-
-
-def unlike_columns(url: str, names: list[str]) -> InputError:
-    return InputError(
-        f"{file_name(url)} differs from the other files in its columns "
-        f"({list_names(list(map(str, names)))}); give one file, or a folder of like files."
-    )
-
-
-def open_table(url: str, options: TableOptions, check: WidthCheck = check_width) -> Table:
-    files = list_files(url)
-    if len(files) > 1:
-        # A file that is only just being written has nothing in it yet.
-        files = [file for file in files if _size(file)] or files
-    parts, notes, head = _open_file(files[0], options)
-    if len(files) > 1:
-        first, last = file_name(files[0]), file_name(files[-1])
-        text = f"{len(files):,} files, from {first} to {last}, were read as one table."
-        notes.insert(0, Note("files", text))
-    folder = filesystem(url)[1]
-    labels = {file: found for file in files if (found := _path_labels(file, folder, options))}
-    check(head, options)
-    needed = needed_columns(head, options)
-    parts += [part for file in files[1:] for part in _open_file(file, options).parts]
-    filled = [part for part in parts if part.cells] or parts
-    return Table(tuple(filled), labels, tuple(notes), needed)
+def open_table(urls: Urls, options: TableOptions, check: WidthCheck = check_width) -> Table:
+    paths = list_files(urls)
+    # A file of a folder that is only just being written has nothing in it yet.
+    paths = {url: path for url, path in paths.items() if not path or _size(url)} or paths
+    parts, files = [], {}
+    for (url, path), title in zip(paths.items(), titles(paths), strict=True):
+        own, notes, head = _open_file(url, options)
+        check(head, options)
+        pairs = (name.split("=", 1) for name in path.split("/")[:-1] if "=" in name)
+        labels = {name: unquote(label) for name, label in pairs}
+        labels |= {FILE: title} if options.series == FILE and (path or len(paths) > 1) else {}
+        columns = hash(frozenset(head.names))
+        files[url] = File(title, columns, labels, notes, needed_columns(head, options))
+        parts += own
+    return Table(tuple([part for part in parts if part.cells] or parts), files)
 
 
 def _size(url: str) -> int:
@@ -179,19 +209,6 @@ def _open_file(url: str, options: TableOptions) -> Opened:
     return getattr(import_module(f"causal_core.data.readers.{kind[0]}"), kind[1])(url, options)
 
 
-def path_within(url: str, folder: str) -> str:
-    """A file's path below the input: all of it under a pattern, and none if it is the input."""
-    return filesystem(url)[1].removeprefix(folder).strip("/")
-
-
-def _path_labels(url: str, folder: str, options: TableOptions) -> dict[str, str]:
-    """Partition folders such as site=Ulm, and the file's own name for ``--series file``."""
-    within = path_within(url, folder)
-    pairs = (name.split("=", 1) for name in within.split("/")[:-1] if "=" in name)
-    labels = {name: unquote(label) for name, label in pairs}
-    return labels | {_FILE_COLUMN: within} if within and options.series == _FILE_COLUMN else labels
-
-
 def read_frame(
     url: str, options: TableOptions = TableOptions(), check: WidthCheck = check_width
 ) -> tuple[pd.DataFrame, tuple[Note, ...]]:
@@ -200,6 +217,13 @@ def read_frame(
     Text columns that hold only numbers, however spelled, become numbers; the rest stay text, with
     "" for an empty cell.
     """
-    frame, notes = open_table(url, options, check).whole()
-    frame, _ = plain_frame(frame)
-    return with_numbers(frame, find_spellings(frame, options)), notes
+    tables = open_table(url, options, check).whole()
+    frames, notes = zip(*tables.values(), strict=True)
+    for title, (other, _) in tables.items():
+        if odd := [str(name) for name in frames[0].columns.symmetric_difference(other.columns)]:
+            raise InputError(
+                f"{title} differs from the other files in its columns ({list_names(odd)}); give "
+                "one file, or a folder of like files."
+            )
+    frame, _ = plain_frame(stack(frames))
+    return with_numbers(frame, find_spellings(frame, options)), tuple(notes[-1])

@@ -5,15 +5,14 @@ has no time where the others have one, or if its numbers are what the word says.
 """
 
 import re
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from causal_core.data.readers.grid import cell_kind
 from causal_core.notes import Note
-from causal_core.tables.frames import as_floats, as_text
+from causal_core.tables.frames import as_text
 from causal_core.tables.numbers import find_spellings, read_numbers
 from causal_core.tables.options import TableOptions
 from causal_core.tables.roles import names_run
@@ -23,17 +22,11 @@ from causal_core.tables.time_parts import clocked
 from causal_core.tables.width import EDGE_COLUMNS
 
 _FOOT_ROWS = 60
-_STATISTICS = {
-    "sum": r"(grand )?totals?|sum|summe|gesamt",
-    "mean": r"mean|average|avg|mittelwert",
-    "median": "median",
-    "std": "std",
-    "count": "count",
-    "min": "min(imum)?",
-    "max": "max(imum)?",
-}
+_STATISTIC = re.compile(
+    r"(?:(?P<sum>(?:grand )?totals?|sum|summe|gesamt)|(?P<mean>mean|average|avg|mittelwert)|"
+    r"(?P<median>median)|(?P<std>std)|(?P<count>count)|(?P<min>min|minimum)|(?P<max>max|maximum)):*"
+)
 _HEADING = re.compile(r"(foot)?notes?|sources?|remarks?|legend|end")
-_TIME_NAMES = ("date", "time", "year", "counter", "calendar")
 # A row's numbers prove nothing if more than this share of the data rows would pass as well.
 _CHANCE = 0.05
 
@@ -44,13 +37,20 @@ def data_rows(frame: pd.DataFrame, is_last: bool = True) -> pd.DataFrame:
     Notes on that are kept for the user, in ``attrs["notes"]``.
     """
     frame = _without_headers(frame)
-    if not is_last or len(frame) < 2:
-        return frame
-    end = _End(frame)
-    stop = end.find_stop()
-    notes = end.notes(stop)
+    stop, said = len(frame), dict[str, str]()
+    for at in range(stop - 1, max(stop - _FOOT_ROWS - 1, 0), -1) if is_last else ():
+        if (row := as_text(frame.iloc[at]).loc[lambda cells: cells != ""]).empty:
+            stop -= stop == at + 1
+        elif (footer := _is_footer(frame.iloc[: at + 1], row.str.lower())) is False:
+            break
+        elif footer:
+            stop, said = at, {"skipped": f"Skipped the lines below the data, from {_shown(row)}."}
+        elif stop == at + 1 and _STATISTIC.fullmatch(row.iloc[0].lower()):
+            said["kept"] = (
+                f"The last row, {_shown(row)}, was read as data; remove it if it is a total."
+            )
     frame = frame.iloc[:stop]
-    frame.attrs["notes"] = notes
+    frame.attrs["notes"] = [Note("footer", text) for text in said.values()]
     return frame
 
 
@@ -65,151 +65,71 @@ def _without_headers(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.mask(pd.Series(again, frame.index), axis=0)
 
 
-def _statistic(label: str) -> str | None:
-    word = label.lower().rstrip(":")
-    return next((name for name, form in _STATISTICS.items() if re.fullmatch(form, word)), None)
+def _is_footer(frame: pd.DataFrame, row: pd.Series) -> bool | None:
+    """Of the frame's last row, whose filled cells are ``row``. None: only if it follows one."""
+    name, word, kinds = row.index[0], row.iloc[0], row.map(cell_kind)
+    statistic = _STATISTIC.fullmatch(word)
+    wordy = name == frame.columns[0] and "9" not in set(kinds)
+    if kinds[name] != "a" or not (wordy or statistic):
+        return False
+    head = frame.iloc[: min(max(len(frame) // 2, 1), 20), :EDGE_COLUMNS]
+    times = [str(other) for other, cells in head.items() if _is_time(str(other), as_text(cells))]
+    timeless = bool(times) and (name in times or not row.filter(times).str.contains(r"\d").any())
+
+    def above(column: str) -> pd.Series:
+        return as_text(frame[column].iloc[:-1]).str.lower()
+
+    def among_numbers(column: str) -> bool:
+        seen = as_text(frame[column].iloc[-2 * _FOOT_ROWS : -1]).map(cell_kind).tolist()
+        seen = seen[: max(len(seen) // 2, 1)]
+        return seen.count("9") > seen.count("a")
+
+    if statistic and timeless:
+        return True
+    known = (above(name) == word).any()
+    if statistic:
+        if known or (not times and not names_run(name) and among_numbers(name)):
+            return not known
+        # If all rows are of one time, this is one more run or series.
+        one_time = times and all(above(time).nunique() == 1 for time in times)
+        return (
+            not one_time and _is_total(frame, row, str(statistic.lastgroup), bool(times))
+        ) or None
+    if len(row) > 1:
+        labelled = any((above(other) == row[other]).any() for other in row.index[1:9])
+        misplaced = any(kinds[other] == "a" and among_numbers(other) for other in row.index[:9])
+        return not known and ((misplaced and not labelled) or None)
+    labels = above(name).iloc[: max(len(frame) - _FOOT_ROWS // 2, len(frame) // 2)].iloc[-2000:]
+    remark = timeless or among_numbers(name) or _HEADING.fullmatch(word)
+    return bool(remark or _wordiness([word]) > _wordiness(labels)) or (False if known else None)
 
 
-class _End:
-    """The last rows of a table, each judged against the rows above it."""
-
-    def __init__(self, frame: pd.DataFrame) -> None:
-        self._frame = frame
-        self._rows: dict[int, dict[int, str]] = {}
-        self._texts: dict[int, pd.Series] = {}
-
-    def find_stop(self) -> int:
-        """Where the data end: at the first footer that no sure row of data follows."""
-        start = stop = len(self._frame)
-        while start > max(len(self._frame) - _FOOT_ROWS, 1) and self._may_be_footer(start - 1):
-            start -= 1
-        stop = next((at for at in range(start, stop) if self._is_footer(at)), stop)
-        while stop > start and not self._row(stop - 1):
-            stop -= 1
-        return stop
-
-    def notes(self, stop: int) -> list[Note]:
-        notes = []
-        if lines := [row for at in range(stop, len(self._frame)) if (row := self._row(at))]:
-            notes.append(
-                Note("footer", f"Skipped the lines below the data, from {_shown(lines[0])}.")
-            )
-        last = self._row(stop - 1)
-        if last and self._may_be_footer(stop - 1) and _statistic(last[min(last)]):
-            text = f"The last row, {_shown(last)}, was read as data; remove it if it is a total."
-            notes.append(Note("footer", text))
-        return notes
-
-    def _row(self, at: int) -> dict[int, str]:
-        """The filled cells, by their place."""
-        if at not in self._rows:
-            cells = as_text(self._frame.iloc[at]).tolist()
-            self._rows[at] = {place: cell for place, cell in enumerate(cells) if cell}
-        return self._rows[at]
-
-    def _above(self, at: int, place: int) -> pd.Series:
-        if place not in self._texts:
-            self._texts[place] = as_text(self._frame.iloc[:, place]).str.lower()
-        return self._texts[place].iloc[:at]
-
-    def _is_known(self, at: int, place: int) -> bool:
-        """Whether an earlier row has this cell's label too."""
-        return bool((self._above(at, place) == self._row(at)[place].lower()).any())
-
-    def _is_numeric(self, at: int, place: int) -> bool:
-        cells = self._above(at, place).iloc[-2 * _FOOT_ROWS :].tolist()
-        kinds = [cell_kind(cell) for cell in cells[: max(len(cells) // 2, 1)]]
-        return kinds.count("9") > kinds.count("a")
-
-    @cached_property
-    def _time_places(self) -> list[int]:
-        head = self._frame.iloc[: max(len(self._frame) // 2, 1), :EDGE_COLUMNS].iloc[:20]
-        return [
-            place
-            for place, (name, column) in enumerate(head.items())
-            if _is_time(str(name), as_text(column))
-        ]
-
-    def _lacks_time(self, at: int) -> bool:
-        """Whether a row that begins with a word has no time, or that word in its place."""
-        row, places = self._row(at), self._time_places
-        timed = any(re.search(r"\d", row.get(place, "")) for place in places)
-        return bool(places) and (min(row) in places or not timed)
-
-    def _may_be_footer(self, at: int) -> bool:
-        if not (row := self._row(at)):
-            return True
-        place = min(row)
-        if cell_kind(row[place]) != "a":
-            return False
-        wordy = place == 0 and all(cell_kind(cell) != "9" for cell in row.values())
-        if not (wordy or _statistic(row[place])):
-            return False
-        if _statistic(row[place]) and self._lacks_time(at):
-            return True
-        return not self._is_known(at, place) or (len(row) == 1 and self._is_remark(at))
-
-    def _is_footer(self, at: int) -> bool:
-        if not (row := self._row(at)):
-            return False
-        if statistic := _statistic(row[min(row)]):
-            return self._lacks_time(at) or self._is_total(at, statistic)
-        return self._is_remark(at)
-
-    def _is_remark(self, at: int) -> bool:
-        """Words where numbers or dates belong, or a sentence among short labels."""
-        row = self._row(at)
-        if any(self._is_known(at, place) for place in row if place and place < EDGE_COLUMNS):
-            return False
-        if self._is_numeric(at, 0):
-            return True
-        if len(row) > 1:
-            return any(cell_kind(row[p]) == "a" and self._is_numeric(at, p) for p in list(row)[:9])
-        if self._lacks_time(at) or _HEADING.fullmatch(row[0].lower()):
-            return True
-        labels = self._above(at, 0).iloc[: max(at - _FOOT_ROWS // 2, at // 2, 1)]
-        return _wordiness([row[0]]) > _wordiness(labels.iloc[-2000:])
-
-    def _is_total(self, at: int, statistic: str) -> bool:
-        row = self._row(at)
-        timed = bool(self._time_places)
-        marks_runs = names_run(str(self._frame.columns[min(row)]))
-        if not (timed or marks_runs) and self._is_numeric(at, min(row)):
-            return True
-        numbers = self._numbers.iloc[: at + 1].dropna(axis=1, subset=self._frame.index[[at]])
-        if numbers.shape[1] == 0:
-            return not timed and len(row) == 1 and self._numbers.shape[1] > 0
-        if timed and all(self._above(at, place).nunique() == 1 for place in self._time_places):
-            return False  # All rows are of one time, so this is one more run or series.
-        above, own = numbers.iloc[:-1], numbers.iloc[-1]
-        expected, slack = above.agg(statistic), own.map(_rounding)
-        fits = (numbers - expected).abs() <= slack
-        adds_up = statistic in ("sum", "count") and not timed
-        far = (own - above.median()).abs() > 2 * (above.max() - above.min()) + slack
-        if adds_up and far.any():
-            return True  # Only a part of the file is at hand, or a sum left some rows out.
-        passes = fits.any(axis=1) if adds_up else fits.all(axis=1)
-        return bool(passes.iloc[-1] and passes.iloc[:-1].mean() <= _CHANCE)
-
-    @cached_property
-    def _numbers(self) -> pd.DataFrame:
-        frame = self._frame.iloc[:, :EDGE_COLUMNS]
-        spellings = find_spellings(frame, TableOptions()).columns
-        numbers = {
-            name: as_floats(read_numbers(frame[name], spelling, strict=False))
-            for name, spelling in spellings.items()
-        }
-        return pd.DataFrame(numbers, frame.index).replace([np.inf, -np.inf], np.nan)
+def _is_total(frame: pd.DataFrame, row: pd.Series, statistic: str, timed: bool) -> bool:
+    spellings = find_spellings(frame.iloc[:, :EDGE_COLUMNS], TableOptions()).columns
+    read = {name: read_numbers(frame[name], way, strict=False) for name, way in spellings.items()}
+    numbers = pd.DataFrame(read, frame.index, dtype=float).replace([np.inf, -np.inf], np.nan)
+    if (numbers := numbers.dropna(axis=1, subset=frame.index[-1:])).empty:
+        return not timed and len(row) == 1 and bool(read)
+    above, own = numbers.iloc[:-1], numbers.iloc[-1]
+    slack = own.map(_rounding)
+    fits = (numbers - above.agg(statistic)).abs() <= slack
+    adds_up = statistic in ("sum", "count") and not timed
+    if adds_up and ((own - above.median()).abs() > 2 * (above.max() - above.min()) + slack).any():
+        return True  # Only a part of the file is at hand, or a sum left some rows out.
+    passes = fits.any(axis=1) if adds_up else fits.all(axis=1)
+    return bool(passes.iloc[-1] and passes.iloc[:-1].mean() <= _CHANCE)
 
 
 def _is_time(name: str, cells: pd.Series) -> bool:
     if cells.str.contains(r"\d").mean() <= 0.5:
         return False
-    counts = kind_of(name) in _TIME_NAMES and "a" not in map(cell_kind, cells)
-    return counts or holds_dates(cells) or clocked(cells) is not None
+    named = kind_of(name) not in (None, "some date", "row number")
+    return (
+        (named and "a" not in map(cell_kind, cells)) or holds_dates(cells) or bool(clocked(cells))
+    )
 
 
-def _wordiness(labels: Sequence[str] | pd.Series) -> int:
+def _wordiness(labels: Iterable[str]) -> int:
     """The most words and marks of a footnote that any label has."""
     return max(len(re.findall(r"^[*#†©(]|[^\s:]+|:", label)) for label in labels)
 
@@ -220,5 +140,5 @@ def _rounding(number: float) -> float:
     return 0.5001 * 10.0**-digits + 1e-9 * abs(number)
 
 
-def _shown(row: dict[int, str]) -> str:
-    return repr(" ".join(row.values())[:60])
+def _shown(row: pd.Series) -> str:
+    return repr(" ".join(row)[:60])

@@ -6,14 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from causal_core.data.readers.files import Table, open_table
+from causal_core.data.readers.files import Table, Urls, open_table
 from causal_core.data.readers.stream import MapFn, Stream, lay_out
 from causal_core.tables.arrangement import Arrangement, Overlap
-from causal_core.tables.frames import BadCell
+from causal_core.tables.frames import BadCell, Noted
+from causal_core.tables.joining import combine
 from causal_core.tables.limits import MOST_CELLS
 from causal_core.tables.options import TableOptions
-from causal_core.tables.prepare import Survey, prepare, survey
+from causal_core.tables.prepare import prepare
+from causal_core.tables.repeats import RUN
 from causal_core.tables.rows import Layout, Rows, Span
+from causal_core.tables.stacking import as_one_table, stack, stacked_notes
+from causal_core.tables.survey import Survey, survey
 
 # A table of more values than this is streamed. GBCAUSAL_STREAM_ABOVE sets another number.
 STREAM_ABOVE = 24_000_000
@@ -72,9 +76,9 @@ class Source:
         return self.__dict__ | {"_recent": None}
 
     def _hold(self, why: str) -> None:
-        frame, notes = self._table.whole(why)
-        self._layout, self._held = prepare(frame, self._options, notes)
-        self._table = Table((), {}, ())
+        frame, options, notes = combine(self._table.whole(why), self._options)
+        self._layout, self._held = prepare(frame, options, tuple(notes))
+        self._table = Table((), {})
         self._stream = self._placed = None
 
     def _start_streaming(self) -> None:
@@ -84,10 +88,14 @@ class Source:
             return self._hold("it is stored in one block, or compressed")
         if self._options.resample is not None:
             return self._hold("--resample needs all of it")
-        found = self._survey()
+        ends = self._table.by_file([0, len(parts) - 1])
+        alike = len({file.columns for file in self._table.files.values()}) == 1
+        if not alike or as_one_table([frame for frame, _ in ends.values()], self._options) is None:
+            return self._hold("its files are joined")
+        found = self._survey(ends)
         roles = found.plan.roles
-        if roles.long:
-            return self._hold("it is in long format")
+        if roles.long or roles.run == RUN or any(n.topic == "unfolded" for n in found.plan.notes):
+            return self._hold("it is in long format, or has to be rearranged")
         if roles.time and (roles.time.kind == "clock" or roles.time.zone):
             return self._hold("its times must be read in sequence")
         if _is_shuffled(found):
@@ -95,14 +103,15 @@ class Source:
         self._stream = Stream(self._table, found.spellings, found.plan)
         return None
 
-    def _survey(self) -> Survey:
-        ends = [0, len(self._table.parts) - 1]
-        frame, notes = self._table.join(ends)
+    def _survey(self, ends: dict[str, Noted]) -> Survey:
+        frame = stack([frame for frame, _ in ends.values()])
+        titles = [file.title for file in self._table.files.values()]
+        notes = tuple(stacked_notes(titles, [notes for _, notes in ends.values()]))
         try:
             return survey(frame, self._options, notes)
         except BadCell:
             # Its row counts within the two pieces; among all the rows, it is found again.
-            return survey(self._table.join(ends[:1])[0], self._options, notes)
+            return survey(self._table.load(0), self._options, notes)
 
 
 def _is_shuffled(found: Survey) -> bool:
@@ -111,6 +120,6 @@ def _is_shuffled(found: Survey) -> bool:
     return bool(0.25 < np.mean(found.times[1:] > found.times[:-1]) < 0.75)
 
 
-def open_source(url: str, options: TableOptions) -> Source:
-    """Open a file, a folder or a pattern at any fsspec URL. Bad input raises `InputError`."""
-    return Source(open_table(url, options), options)
+def open_source(urls: Urls, options: TableOptions) -> Source:
+    """Open files, folders or patterns at any fsspec URLs. Bad input raises `InputError`."""
+    return Source(open_table(urls, options), options)

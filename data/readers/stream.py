@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from causal_core.data.readers.files import Table, unlike_columns
+from causal_core.data.readers.files import Table
 from causal_core.data.readers.parts import changed
 from causal_core.errors import InputError
 from causal_core.tables.arrangement import Arrangement, Extents, arrange, measure_piece
@@ -33,20 +33,16 @@ class Stream:
         roles = self.plan.roles
         wanted = {*roles.columns, *(series.name for series in self.plan.series)}
         frame, _ = plain_frame(self.table.load(number, wanted))
-        if absent := sorted(wanted - set(frame.columns)):
-            raise unlike_columns(self.table.parts[number].url, absent)
+        if wanted - set(frame.columns):
+            raise changed(self.table.parts[number].url)
         frame = with_numbers(frame[sorted(wanted)], self.spellings)
         return read_piece(frame, roles.time.read(frame) if roles.time else None, self.plan)
 
-    def scan(self, number: int) -> Scan | InputError:
+    def visit(self, cadence: Cadence | None, number: int) -> Scan | Extents | InputError:
+        """Scan a piece, or measure it once the cadence is known."""
         try:
-            return self.piece(number).scan(self.plan.time_name)
-        except InputError as error:
-            return error
-
-    def measure(self, cadence: Cadence, number: int) -> Extents | InputError:
-        try:
-            return measure_piece(self.piece(number), cadence, self.plan.time_name)
+            piece = self.piece(number)
+            return piece.scan(self.plan) if cadence is None else measure_piece(piece, cadence)
         except InputError as error:
             return error
 
@@ -59,29 +55,18 @@ class Stream:
 
 def lay_out(stream: Stream, map_fn: MapFn) -> tuple[Stream, Arrangement, Layout]:
     """Scan every piece, again if that finds new levels or sentinels, and arrange them."""
-    while True:
-        scans = _scan_all(stream, map_fn)
-        if (revised := revise(stream.plan, scans)) is None:
-            break
-        stream = replace(stream, plan=revised)
 
-    def measure(cadence: Cadence, numbers: list[int]) -> list[Extents]:
-        extents = list(map_fn(partial(stream.measure, cadence), numbers))
-        for found in extents:
+    def visit(cadence: Cadence | None, numbers: Iterable[int]) -> list[Any]:
+        results: list[Any] = []
+        for found in map_fn(partial(stream.visit, cadence), list(numbers)):
+            if isinstance(found, BadCell):
+                raise found.moved(sum(scan.changes.source_rows for scan in results))
             if isinstance(found, InputError):
                 raise found
-        return extents
+            results.append(found)
+        return results
 
-    placed = arrange(stream.plan, scans, measure)
+    while revised := revise(stream.plan, scans := visit(None, range(len(stream.table.parts)))):
+        stream = replace(stream, plan=revised)
+    placed = arrange(stream.plan, scans, visit)
     return stream, placed, make_layout(stream.plan, scans, placed)
-
-
-def _scan_all(stream: Stream, map_fn: MapFn) -> list[Scan]:
-    scans: list[Scan] = []
-    for found in map_fn(stream.scan, list(range(len(stream.table.parts)))):
-        if isinstance(found, BadCell):
-            raise found.moved(sum(scan.changes.source_rows for scan in scans))
-        if isinstance(found, InputError):
-            raise found
-        scans.append(found)
-    return scans

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -46,9 +47,13 @@ def open_workbook(url: str, options: TableOptions) -> Opened:
         book = CalamineWorkbook.from_filelike(file)
         sheets = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         sheet, notes = _choose_sheet(book, sheets, options.sheet)
-        rows = _sheet(book, sheet).to_python()
-    first = rows[: min(HEAD_ROWS, max(_HEAD_CELLS // len(rows[0]), 20))] if rows else []
-    header = find_header(file_name(url), [list(map(label_text, row)) for row in first])
+        area = _sheet(book, sheet)
+    top = area.start[0] + 1 if area.start else 1
+    skipped = options.skipped_lines
+    lines = {n: r for n, r in enumerate(area.to_python(), top) if not any(n in s for s in skipped)}
+    first = islice(lines, min(HEAD_ROWS, max(_HEAD_CELLS // max(area.width, 1), 20)))
+    header = find_header(file_name(url), {n: [*map(label_text, lines[n])] for n in first}, options)
+    rows = list(lines.values())
     cells = [row[: len(header.names)] for row in rows[header.body :]]
     head = head_of_rows(header.names, cells[:LOOK_ROWS])
     return Opened([SheetPart(url, header.names, cells)], [*notes, *header.notes], head)

@@ -1,11 +1,12 @@
-"""The two small charts of a link: its strength by lag, and its response curve."""
+"""The small charts of a link: its strength by lag, its curve, and its response over time."""
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from causal_core.data.report.wording import percent, shorten
+from causal_core.data.report.names import short_names
+from causal_core.data.report.wording import SAME_STEP, percent
 
 # The plotting area, in the pixels of a chart that is 260 by 150.
 LEFT, RIGHT, TOP, BOTTOM = 48.0, 248.0, 8.0, 112.0
@@ -35,6 +36,7 @@ class Chart(NamedTuple):
     bars: list[Bar]
     line: list[complex]
     slanted: bool = False
+    band: tuple[complex, ...] = ()
 
 
 class _Axis(NamedTuple):
@@ -68,12 +70,12 @@ def lag_chart(profile: pd.DataFrame, main_lag: int, max_lag: int) -> Chart:
     """Bars of strength by lag. Of very many lags, the strongest are drawn."""
     profile = profile.dropna(subset="strength")
     lags, strengths = profile["lag"].to_numpy(), profile["strength"].to_numpy().clip(0)
-    across = _Axis(0.4, lags.max(initial=max_lag) + 0.6, LEFT, RIGHT)
+    across = _Axis(lags.min(initial=1) - 0.6, lags.max(initial=max_lag) + 0.6, LEFT, RIGHT)
     up = _Axis(0.0, strengths.max(initial=0.0) * 1.08 or 1.0, BOTTOM, TOP)
-    width = float(np.clip(0.7 * (RIGHT - LEFT) / across.high, 1.5, 30))
+    width = float(np.clip(0.7 * (RIGHT - LEFT) / (across.high - across.low + 0.4), 1.5, 30))
     kept = np.argsort(-strengths, kind="stable")[:_MOST_BARS]
     bars = [
-        _bar(across.place(lag), width, up, strength, f"lag {lag}: {percent(strength)}")._replace(
+        _bar(across.place(lag), width, up, strength, _lag_title(lag, strength))._replace(
             main=lag == main_lag
         )
         for lag, strength in zip(lags[kept], strengths[kept], strict=True)
@@ -81,6 +83,10 @@ def lag_chart(profile: pd.DataFrame, main_lag: int, max_lag: int) -> Chart:
     x_ticks = [Tick(across.place(lag), f"{lag:g}") for lag in across.ticks(least_step=1)]
     y_ticks = [Tick(up.place(share), f"{100 * share:.3g}%") for share in up.ticks()]
     return Chart(x_ticks, y_ticks, BOTTOM, bars, [])
+
+
+def _lag_title(lag: int, strength: float) -> str:
+    return f"{f'lag {lag}' if lag else SAME_STEP}: {percent(strength)}"
 
 
 def response_chart(curve: pd.DataFrame) -> Chart | None:
@@ -94,10 +100,28 @@ def response_chart(curve: pd.DataFrame) -> Chart | None:
         return _level_chart(curve, up)
     points = curve[["x", "response"]].to_numpy(dtype=float)
     points = points[np.argsort(points[:, 0])]
-    points = points[np.unique(np.linspace(0, len(points) - 1, _MOST_POINTS).round().astype(int))]
+    points = points[_spread(len(points))]
     across = _Axis(points[0, 0], points[-1, 0], LEFT + 4, RIGHT - 4)
     line = [complex(across.place(x), up.place(response)) for x, response in points]
     return Chart(across.number_ticks(), up.number_ticks(), up.place(0), [], line)
+
+
+def time_chart(response: pd.DataFrame) -> Chart:
+    """A line of a response's estimate by step, in the band of its interval."""
+    low, high = min(response["low"].min(), 0.0), max(response["high"].max(), 0.0)
+    up = _Axis(low - 0.06 * (high - low), high + 0.06 * (high - low), BOTTOM, TOP)
+    across = _Axis(0, response["step"].max(), LEFT + 4, RIGHT - 4)
+    shown = response.iloc[_spread(len(response))]
+    line, lower, upper = (
+        [complex(across.place(x), up.place(y)) for x, y in shown[["step", name]].to_numpy()]
+        for name in ("estimate", "low", "high")
+    )
+    band = (*lower, *upper[::-1])
+    return Chart(across.number_ticks(), up.number_ticks(), up.place(0), [], line, band=band)
+
+
+def _spread(count: int) -> np.ndarray:
+    return np.unique(np.linspace(0, count - 1, _MOST_POINTS).round().astype(int))
 
 
 def _level_chart(curve: pd.DataFrame, up: _Axis) -> Chart:
@@ -111,8 +135,8 @@ def _level_chart(curve: pd.DataFrame, up: _Axis) -> Chart:
         for at, row in enumerate(levels)
     ]
     slanted = len(levels) > 4
-    most = 7 if slanted else 32 // len(levels)
-    x_ticks = [Tick(across.place(at), shorten(row.level, most)) for at, row in enumerate(levels)]
+    short = short_names((row.level for row in levels), 7 if slanted else 32 // len(levels))
+    x_ticks = [Tick(across.place(at), short[row.level]) for at, row in enumerate(levels)]
     return Chart(x_ticks, up.number_ticks(), up.place(0), bars, [], slanted)
 
 

@@ -2,16 +2,21 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from causal_core.data.report.arrows import Route, route_arrow
-from causal_core.data.report.layout import bounds, place_boxes
-from causal_core.data.report.wording import delay, percent, same_time_links, shorten
+from causal_core.data.report.layout import PAGE_WIDTH, bounds, place_boxes
+from causal_core.data.report.names import short_names
+from causal_core.data.report.scene import MOST_BOXES, Link, Node, Scene, scene_of
+from causal_core.data.report.wording import percent
 from causal_core.graph import Graph
 
+FONTS = "system-ui,-apple-system,'Segoe UI',Helvetica,Arial,sans-serif"
+LEAST_FONT_SIZE = 11
 FONT_SIZE = 14
 LABEL_FONT_SIZE = 12
 COLOURS = {
@@ -19,23 +24,20 @@ COLOURS = {
     "-": "#c8501e",
     "mixed": "#7a4fa3",
     "": "#3d4b59",
-    "same time": "#7b8794",
+    "undecided": "#66727f",
+    "hidden": "#8a7a55",
 }
-KEY = {"+": "raises", "-": "lowers", "mixed": "raises or lowers", "same time": "within one step"}
-MOST_BOXES = 120
-MOST_ARROWS = 250
-_MOST_LONE_BOXES = 24
+KEY = {
+    "+": "raises",
+    "-": "lowers",
+    "mixed": "raises or lowers",
+    "undecided": "no head: direction undecided",
+    "hidden": "hidden driver",
+}
+DASHED = "hidden"
 _MOST_LABELS = 24
-_MARGIN = 44 + 14j
-
-
-class Link(NamedTuple):
-    cause: str
-    effect: str
-    strength: float
-    kind: str
-    label: str
-    directed: bool = True
+_MOST_LONG_NAMES = 30
+_MARGIN = 10 + 14j
 
 
 class Box(NamedTuple):
@@ -44,10 +46,13 @@ class Box(NamedTuple):
     centre: complex
     size: complex
     linked: bool
+    hidden: bool
 
     @property
     def colours(self) -> tuple[str, str, str]:
         """Of the fill, the outline and the text."""
+        if self.hidden:
+            return "#fff", COLOURS["hidden"], COLOURS["hidden"]
         return ("#eef3f8", "#8fa3b8", "#17222d") if self.linked else ("#fff", "#d3dae1", "#66727f")
 
 
@@ -64,7 +69,7 @@ class Arrow(NamedTuple):
 
     @property
     def dashed(self) -> bool:
-        return self.link.kind == "same time"
+        return self.link.kind == DASHED
 
     @property
     def title(self) -> str:
@@ -87,31 +92,49 @@ class Drawing:
     def kinds(self) -> set[str]:
         return {arrow.link.kind for arrow in self.arrows}
 
+    @property
+    def least_width(self) -> float:
+        """Shown any narrower, its text would be too small to read."""
+        labelled = any(arrow.label_at is not None for arrow in self.arrows)
+        return self.size.real * LEAST_FONT_SIZE / (LABEL_FONT_SIZE if labelled else FONT_SIZE)
 
-def draw_graph(graph: Graph) -> Drawing:
-    """Lay out a graph, or its strongest links if it is too large to read whole."""
-    all_links = _links_of(graph)
-    links = _strongest_that_fit(all_links)
-    linked = {name for link in all_links for name in link[:2]}
-    lone = [name for name in graph.names if name not in linked]
-    shown = {name for link in links for name in link[:2]}.union(lone[:_MOST_LONE_BOXES])
-    names = [name for name in graph.names if name in shown]
-    texts = [shorten(name, 28 if len(names) <= 30 else 18) for name in names]
-    sizes = np.array([complex(text_width(text, FONT_SIZE) + 20, 28) for text in texts])
-    ends = np.array([[names.index(name) for name in link[:2]] for link in links], dtype=int)
-    labelled = len(links) <= min(_MOST_LABELS, 2 * len(linked))
-    centres = place_boxes(sizes, ends.reshape(-1, 2), reach=135 if labelled else 85)
+
+def draw_graph(
+    graph: Graph, centres: Mapping[Node, complex] | None = None, width: float = PAGE_WIDTH
+) -> Drawing:
+    """Lay out a graph to fit ``width`` if it can, or draw it on the ``centres`` of `lay_out`."""
+    return draw_scene(scene_of(graph), centres, width)
+
+
+def lay_out(graphs: Sequence[Graph], width: float = PAGE_WIDTH) -> dict[Node, complex]:
+    """One place for each node of several graphs, so that their drawings can be compared."""
+    scenes = list(map(scene_of, graphs))
+    nodes = list(dict.fromkeys(node for scene in scenes for node in scene.nodes))[:MOST_BOXES]
+    links = {link.nodes: link for scene in scenes for link in scene.among(nodes).links}
+    linked = {node for pair in links for node in pair}
+    return _place(Scene(nodes, list(links.values()), linked, ""), width)
+
+
+def draw_scene(
+    scene: Scene, centres: Mapping[Node, complex] | None = None, width: float = PAGE_WIDTH
+) -> Drawing:
+    places = _place(scene, width) if centres is None else centres
+    scene, at = scene.among(places), np.array(list(places.values()))
+    texts, sizes = _measure(scene.nodes, width)
     boxes = [
-        Box(name, text, centre, size, name in linked)
-        for name, text, centre, size in zip(names, texts, centres, sizes, strict=True)
+        Box(node.name, text, centre, size, node in scene.linked, node.hidden)
+        for node, text, centre, size in zip(scene.nodes, texts, at, sizes, strict=True)
     ]
-    arrows = _route_links(links, ends, centres, sizes)
-    if labelled:
+    arrows = _route_links(scene.links, _ends(scene), at, sizes)
+    if _is_labelled(scene):
         arrows = _label_arrows(arrows, boxes)
-    corners = [*bounds(centres, sizes), *(arrow.route.point(0.5) for arrow in arrows)]
-    corners += [arrow.label_at for arrow in arrows if arrow.label_at is not None]
+    corners = list(bounds(at, sizes))
+    for arrow in arrows:
+        corners += map(arrow.route.point, (0.25, 0.5, 0.75))
+        if arrow.label_at is not None:
+            corners += bounds(np.array([arrow.label_at]), label_size(arrow.link.label))
     low, high = bounds(np.array(corners), 2 * _MARGIN)
-    return Drawing(boxes, arrows, low, high - low, _caption(len(links), len(all_links), len(lone)))
+    return Drawing(boxes, arrows, low, high - low, scene.caption)
 
 
 def text_width(text: str, font_size: float) -> float:
@@ -131,35 +154,39 @@ def _letter_width(letter: str) -> float:
     return 0.74 if letter.isupper() else 0.62
 
 
-def _links_of(graph: Graph) -> list[Link]:
-    """Edges and then same-time links, each strongest first."""
-    edges = [
-        Link(edge.cause, edge.effect, edge.strength, edge.sign, delay(edge))
-        for edge in graph.edges.itertuples()
-    ]
-    return edges + [
-        Link(link.first, link.second, link.strength, "same time", "", link.directed)
-        for link in same_time_links(graph)
-    ]
+def _place(scene: Scene, width: float) -> dict[Node, complex]:
+    reach = min(135 if _is_labelled(scene) else 85, width / 3)
+    centres = place_boxes(_measure(scene.nodes, width)[1], _ends(scene), reach, width)
+    return dict(zip(scene.nodes, centres.tolist(), strict=True))
 
 
-def _strongest_that_fit(links: list[Link]) -> list[Link]:
-    names: set[str] = set()
-    for count, link in enumerate(links):
-        names.update(link[:2])
-        if count == MOST_ARROWS or len(names) > MOST_BOXES:
-            return links[:count]
-    return links
+def _measure(nodes: list[Node], width: float) -> tuple[list[str], np.ndarray]:
+    """The text of each box, and its size."""
+    roomy = len(nodes) <= _MOST_LONG_NAMES and width > PAGE_WIDTH / 2
+    labels = short_names((node.name for node in nodes), 28 if roomy else 18)
+    texts = [labels[node.name] for node in nodes]
+    return texts, np.array([complex(text_width(text, FONT_SIZE) + 20, 28) for text in texts])
+
+
+def _ends(scene: Scene) -> np.ndarray:
+    ends = [list(map(scene.nodes.index, link.nodes)) for link in scene.links]
+    return np.array(ends, dtype=int).reshape(-1, 2)
+
+
+def _is_labelled(scene: Scene) -> bool:
+    n_labels = sum(bool(link.label) for link in scene.links)
+    return n_labels <= min(_MOST_LABELS, 2 * len(scene.linked))
 
 
 def _route_links(
     links: list[Link], ends: np.ndarray, centres: np.ndarray, sizes: np.ndarray
 ) -> list[Arrow]:
-    strongest = max((link.strength for link in links), default=0.0) or 1.0
+    strengths = [0.0 if link.kind == "hidden" else max(link.strength, 0) for link in links]
+    strongest = max(strengths, default=0.0) or 1.0
     taken: dict[frozenset[int], set[float]] = defaultdict(set)
     arrows = []
-    for link, (source, target) in zip(links, ends.tolist(), strict=True):
-        width = 1.1 + 3 * np.sqrt(max(link.strength, 0) / strongest)
+    for link, strength, (source, target) in zip(links, strengths, ends.tolist(), strict=True):
+        width = 1.1 + 3 * np.sqrt(strength / strongest)
         head = (7 + 1.7 * width) * link.directed
         bends = taken[frozenset((source, target))]
         route = route_arrow(centres, sizes, (source, target), head, bends)
@@ -194,12 +221,3 @@ def _place_label(route: Route, label: str, obstacles: list[tuple[complex, comple
     spot = complex(spots[(across * down).sum(axis=1).argmin()])
     obstacles.append((spot, size))
     return spot
-
-
-def _caption(n_drawn: int, n_links: int, n_lone: int) -> str:
-    parts = []
-    if n_drawn < n_links:
-        parts.append(f"Only the strongest {n_drawn:,} of {n_links:,} links are drawn.")
-    if n_lone > _MOST_LONE_BOXES:
-        parts.append(f"Of the {n_lone:,} series with no link, {_MOST_LONE_BOXES} are drawn.")
-    return " ".join(parts)

@@ -5,10 +5,11 @@ Points are complex numbers: x + iy, in pixels, with y growing downwards.
 
 import numpy as np
 
+PAGE_WIDTH = 1000.0
 _STRESS_ROUNDS = 120
 _SEPARATION_ROUNDS = 200
 _PART_GAP = 26.0
-_PAGE_WIDTH, _PAGE_HEIGHT = 1000.0, 760.0
+_PAGE_HEIGHT = 760.0
 _LEAST_REACH = 60.0
 _STRAIGHT_HOPS = 12
 _FLOW_PULL = 1.2
@@ -16,10 +17,11 @@ _FLOW_PULL = 1.2
 _CROWD = 30
 
 
-def place_boxes(sizes: np.ndarray, links: np.ndarray, reach: float) -> np.ndarray:
+def place_boxes(sizes: np.ndarray, links: np.ndarray, reach: float, page: float) -> np.ndarray:
     """The centres of boxes of complex ``sizes``, joined by (from, to) rows of ``links``.
 
-    ``reach`` is the clear length wanted of a link. The top left corner of the whole is at zero.
+    ``reach`` is the clear length wanted of a link, and ``page`` the width to fit in if it can be
+    done. The top left corner of the whole is at zero.
     """
     hops = _count_hops(len(sizes), links)
     first_reached = np.isfinite(hops).argmax(axis=1)
@@ -32,9 +34,9 @@ def place_boxes(sizes: np.ndarray, links: np.ndarray, reach: float) -> np.ndarra
             points = _arrange(hops[np.ix_(part, part)], inside)
             # The more links for each box, the more room they need.
             roomier = np.clip(1.2 * len(inside) / len(part), 1, 3.5 if len(part) <= _CROWD else 1)
-            pixels = _stretch(points, sizes[part], reach * roomier)
+            pixels = _stretch(points, sizes[part], reach * roomier, page)
             centres[part] = _separate(pixels, sizes[part], reach)
-    return _shelve(centres, sizes, parts)
+    return _shelve(centres, sizes, parts, page)
 
 
 def bounds(centres: np.ndarray, sizes: np.ndarray | complex = 0j) -> tuple[complex, complex]:
@@ -102,11 +104,11 @@ def _turn_rightwards(points: np.ndarray, links: np.ndarray) -> np.ndarray:
     return points * (turn if (flow * turn).real >= 0 else -turn)
 
 
-def _stretch(points: np.ndarray, sizes: np.ndarray, reach: float) -> np.ndarray:
+def _stretch(points: np.ndarray, sizes: np.ndarray, reach: float, page: float) -> np.ndarray:
     """From hops to pixels. What is too wide for a page stands upright, as a page scrolls down."""
     usual = sizes.mean()
     across, down = usual.real + reach, usual.imag + 0.7 * reach
-    room = _PAGE_WIDTH * (1.25 if len(points) > _CROWD else 1) - usual.real
+    room = page * (1.25 if len(points) > _CROWD else 1) - usual.real
     if 0.8 * (usual.real + min(reach, 150)) * np.ptp(points.real) > room:
         points = points.imag + 1j * points.real
     width, height = max(np.ptp(points.real), 1), max(np.ptp(points.imag), 1)
@@ -140,11 +142,13 @@ def _gap_ratio(gaps: np.ndarray, needed: np.ndarray) -> np.ndarray:
     return np.maximum(ratio, 1e-9)
 
 
-def _shelve(centres: np.ndarray, sizes: np.ndarray, parts: list[np.ndarray]) -> np.ndarray:
+def _shelve(
+    centres: np.ndarray, sizes: np.ndarray, parts: list[np.ndarray], page: float
+) -> np.ndarray:
     """Set the unconnected parts in lines, like words on a page. Lone boxes start a new line."""
     corners = [bounds(centres[part], sizes[part]) for part in parts]
     extents = np.array([high - low for low, high in corners]) + _PART_GAP * (1 + 1j)
-    width = max(extents.real.max(), _PAGE_WIDTH)
+    width = max(extents.real.max(), page)
     first_lone = sum(len(part) > 1 for part in parts)
     placed, at, bottom = centres.copy(), 0j, 0.0
     for number, (part, (low, _), extent) in enumerate(zip(parts, corners, extents, strict=True)):

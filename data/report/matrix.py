@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from causal_core.data.report.drawing import text_width
-from causal_core.data.report.wording import percent, shorten
+from causal_core.data.report.names import short_names
+from causal_core.data.report.wording import VERDICTS, percent
 from causal_core.graph import Graph
+from causal_core.links import LINK_VERDICTS
 
 MOST_SERIES = 100
 _MOST_WITH_FIGURES = 14
@@ -29,6 +31,7 @@ class Cell(NamedTuple):
 class Matrix:
     causes: list[str]
     effects: list[str]
+    labels: dict[str, str]
     cells: list[Cell]
     diagonal: list[tuple[int, int]]
     side: int
@@ -48,16 +51,18 @@ def strength_matrix(graph: Graph) -> Matrix:
     side = 60 if with_figures else min(_WIDTH // len(causes), 30)
     font_size = min(side - 1, 13)
     strongest = float(tests["strength"].max()) if len(tests) else 0.0
-    # With no edges, chance alone must not fill the scale.
-    strongest = strongest if (tests["verdict"] == "edge").any() else max(strongest, 0.1)
+    # With no links, chance alone must not fill the scale.
+    strongest = strongest if tests["verdict"].isin(LINK_VERDICTS).any() else max(strongest, 0.1)
+    labels = short_names(causes, 24)
     return Matrix(
         causes,
         effects,
+        labels,
         _cells(tests, causes, effects, strongest, with_figures),
         [(column, causes.index(name)) for column, name in enumerate(effects)],
         side,
         font_size,
-        margin=round(max(text_width(shorten(name, 24), font_size) for name in causes)) + 34,
+        margin=round(max(text_width(label, font_size) for label in labels.values())) + 34,
         strongest=strongest,
         n_left_out=len(graph.names) - len(causes),
     )
@@ -67,7 +72,7 @@ def _most_linked(graph: Graph) -> list[str]:
     if len(graph.names) <= MOST_SERIES:
         return list(graph.names)
     tests = graph.tests
-    rank = tests["strength"].to_numpy() + (tests["verdict"] == "edge").to_numpy()
+    rank = tests["strength"].to_numpy() + tests["verdict"].isin(LINK_VERDICTS).to_numpy()
     most = min(len(rank), MOST_SERIES**2)
     best = np.argpartition(-rank, most - 1)[:most]
     pairs = tests.iloc[best[np.argsort(-rank[best], kind="stable")]]
@@ -84,15 +89,18 @@ def _cells(
         shade=np.sqrt(tests["strength"].fillna(0).clip(lower=0) / (strongest or 1.0)),
     )
     seen = tests[with_figures | (tests["shade"] >= 0.08) | (tests["verdict"] != "none")]
+    short = short_names(causes, 60)
     return [
         Cell(
             pair.column,
             pair.row,
             pair.shade,
             pair.verdict,
-            percent(pair.strength) if with_figures and pair.verdict in ("edge", "weak") else "",
-            f"{shorten(pair.cause, 60)} → {shorten(pair.effect, 60)}: "
-            f"{percent(pair.strength)}, {pair.verdict}"
+            percent(pair.strength)
+            if with_figures and pair.verdict in (*LINK_VERDICTS, "weak")
+            else "",
+            f"{short[pair.cause]} {'–' if pair.verdict == 'linked' else '→'} "
+            f"{short[pair.effect]}: {percent(pair.strength)}, {VERDICTS[pair.verdict]}"
             if number < _MOST_TITLES
             else "",
         )

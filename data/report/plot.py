@@ -9,6 +9,7 @@ from matplotlib.path import Path
 
 from causal_core.data.report.drawing import (
     COLOURS,
+    DASHED,
     FONT_SIZE,
     KEY,
     LABEL_FONT_SIZE,
@@ -20,7 +21,8 @@ from causal_core.graph import Graph
 
 _PIXELS_PER_INCH = 96
 _POINTS_PER_INCH = 72
-_FOOT = 40
+_FOOT = 56
+_KEY_COLUMNS = 3
 _LEAST_WIDTH = 560
 
 
@@ -41,9 +43,7 @@ def plot_graph(graph: Graph, ax: Axes | None = None) -> Axes:
     for box in drawing.boxes:
         _add_box(ax, box, points)
     key = [
-        pyplot.Line2D(
-            [], [], color=COLOURS[kind], ls="--" if kind == "same time" else "-", label=text
-        )
+        pyplot.Line2D([], [], color=COLOURS[kind], ls="--" if kind == DASHED else "-", label=text)
         for kind, text in KEY.items()
         if kind in drawing.kinds
     ]
@@ -53,7 +53,7 @@ def plot_graph(graph: Graph, ax: Axes | None = None) -> Axes:
             handles=key,
             title=drawing.caption,
             loc="lower center",
-            ncols=len(KEY),
+            ncols=_KEY_COLUMNS,
             frameon=False,
             fontsize=size,
             title_fontsize=size,
@@ -80,6 +80,7 @@ def _add_box(ax: Axes, box: Box, points: float) -> None:
         _xy(box.centre - box.size / 2), *_xy(box.size), "round,pad=0,rounding_size=7"
     )
     shape.set(facecolor=fill, edgecolor=outline, linewidth=points, zorder=2)
+    shape.set_linestyle("--" if box.hidden else "-")
     ax.add_patch(shape)
     _add_text(ax, box.centre, box.text, FONT_SIZE * points, color=ink)
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
-from causal_core.data.report import charts, drawing, wording
+from causal_core.data.report import charts, drawing, names, wording
 from causal_core.graph import Graph
 
 
@@ -15,6 +16,7 @@ def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
+        finalize=_in_own_direction,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -28,10 +30,18 @@ def _environment() -> Environment:
         "delay": wording.delay,
         "percent": wording.percent,
         "probability": wording.probability,
-        "shorten": wording.shorten,
+        "short_names": names.short_names,
+        "shorten": names.shorten,
     }
     environment.globals |= {"charts": charts, "style": drawing, "wording": wording}
     return environment
+
+
+def _in_own_direction(value: object) -> object:
+    """Names also come inside notes and reasons, where no markup can be put round them."""
+    return (
+        names.isolate(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    )
 
 
 def render(template: str, **values: Any) -> str:
@@ -39,5 +49,5 @@ def render(template: str, **values: Any) -> str:
 
 
 def graph_svg(graph: Graph) -> str:
-    """The picture of a graph, as an SVG image that stands alone."""
-    return render("graph.svg", drawing=drawing.draw_graph(graph))
+    """The picture of a graph, with its key, as an SVG image that stands alone."""
+    return render("picture.svg", drawing=drawing.draw_graph(graph))

@@ -3,28 +3,34 @@
 import textwrap
 from collections.abc import Sequence
 
-from causal_core.data.report import wording
-from causal_core.graph import Graph
+import pandas as pd
 
-EDGE_HEADER = ("cause", "", "effect", "delay", "strength", "sign", "shape", "q")
+from causal_core.data.report import wording
+from causal_core.data.report.findings import Findings, findings_of
+from causal_core.data.report.names import one_line, short_names
+from causal_core.graph import Graph
+from causal_core.notes import list_names
+
+_HEADER = ("cause", "", "effect", "delay", "strength", "sign", "shape", "q", "reason")
 _WIDTH = 100
 _NAME_WIDTH = 30
+_MOST_IN_A_PART = 6
 
 
 def summarise(graph: Graph, most: int, files: bool = False) -> str:
-    """The ``most`` strongest links and every note.
+    """The ``most`` strongest findings of each kind, and every note.
 
     For the rest, the reader is sent to the graph's attributes, or else to a run's ``files``.
     """
-    where = "{}.csv" if files else ".{}"
-    lines = [f"{wording.headline(graph)} ({wording.scope(graph)})"]
-    if n_edges := len(graph.edges):
-        lines += _align([EDGE_HEADER, *edge_rows(graph, most)])
-        lines += _rest(n_edges - most, where.format("edges"))
-    if links := wording.same_time_links(graph):
-        lines.append(f"{wording.count(len(links), 'link')} within one time step:")
-        lines += _align([_same_time_row(link) for link in links[:most]])
-        lines += _rest(len(links) - most, where.format("same_time"))
+    where, found = "{}.csv" if files else ".{}", findings_of(graph)
+    lines = [f"{wording.headline(graph, found)} ({wording.scope(graph)})"]
+    if len(found.arrows):
+        lines += align(arrow_table(found.arrows.head(most)))
+        lines += [f"  {line}" for line in _rest(len(found.arrows) - most, where.format("edges"))]
+    for sentence in sentences(found, most, where):
+        lines += wrap(sentence)
+    if graph.parts is not None:
+        lines += _parts(graph.parts, most, where.format("parts"))
     verdicts = graph.tests["verdict"].value_counts()
     if others := [
         wording.count(verdicts[verdict], f"{verdict} pair")
@@ -35,41 +41,71 @@ def summarise(graph: Graph, most: int, files: bool = False) -> str:
     for level, label in (("info", "Note"), ("warning", "Warning")):
         for note in graph.notes:
             if note.level == level:
-                text = f"{label}: {wording.one_line(note.text)}"
-                lines += textwrap.wrap(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+                lines += wrap(f"{label}: {note.text}")
     return "\n".join(lines)
 
 
-def edge_rows(graph: Graph, most: int) -> list[tuple[str, ...]]:
-    """The ``most`` strongest edges, as text under `EDGE_HEADER`."""
-    return [
+def arrow_table(arrows: pd.DataFrame) -> list[tuple[str, ...]]:
+    """A header and a row for each arrow. The column of reasons is left out if it is empty."""
+    short = short_names(arrows[["cause", "effect", "partner"]].to_numpy().ravel(), _NAME_WIDTH)
+    rows = [
         (
-            wording.shorten(edge.cause, _NAME_WIDTH),
+            short[edge.cause],
             "->",
-            wording.shorten(edge.effect, _NAME_WIDTH),
+            short[edge.effect],
             wording.delay(edge),
             wording.percent(edge.strength),
             edge.sign,
-            edge.shape + f" with {wording.shorten(edge.partner, _NAME_WIDTH)}" * bool(edge.partner),
+            edge.shape + f" with {short[edge.partner]}" * bool(edge.partner),
             wording.probability(edge.q_value),
+            one_line(edge.reason),
         )
-        for edge in graph.edges.head(most).itertuples()
+        for edge in arrows.itertuples()
+    ]
+    end = None if any(row[-1] for row in rows) else -1
+    return [row[:end] for row in (_HEADER, *rows)]
+
+
+def sentences(found: Findings, most: int, where: str) -> list[str]:
+    """What a table of arrows leaves unsaid. ``where`` is a pattern for a table's name."""
+    return [
+        *wording.untested(found),
+        *map(wording.undecided_link, found.undecided.head(most).itertuples()),
+        *_rest(len(found.undecided) - most, where.format("links")),
+        *map(wording.change, found.changes.head(most).itertuples()),
+        *_rest(
+            len(found.changes) - most, where.format("changes").replace("changes.", "link_changes.")
+        ),
+        *map(wording.hidden_driver, found.drivers[:most]),
+        *_rest(len(found.drivers) - most, where.format("drivers")),
     ]
 
 
-def _same_time_row(link: wording.SameTimeLink) -> tuple[str, ...]:
-    return (
-        wording.shorten(link.first, _NAME_WIDTH),
-        "->" if link.directed else "--",
-        wording.shorten(link.second, _NAME_WIDTH),
-        wording.percent(link.strength),
-    )
+def _parts(parts: pd.DataFrame, most: int, where: str) -> list[str]:
+    """Each part's arrows."""
+    labels, arrows, lines = parts["part"].unique(), parts[parts["verdict"] == "edge"], []
+    tested = set(parts["part"][parts["p_value"].notna()])
+    for label in labels[:most]:
+        own = arrows[arrows["part"] == label].sort_values("strength", ascending=False)
+        listed = list_names((own["cause"] + " -> " + own["effect"]).tolist(), _MOST_IN_A_PART)
+        lines += wrap(f"In {label}: {listed or ('no arrow' if label in tested else 'untestable')}.")
+    return lines + (_rest(len(labels) - most, where) or [f"Each part's links are in {where}."])
 
 
 def _rest(n_left: int, where: str) -> list[str]:
-    return [f"  and {n_left:,} more; see {where}."] if n_left > 0 else []
+    return [f"and {n_left:,} more; see {where}."] if n_left > 0 else []
 
 
-def _align(rows: Sequence[Sequence[str]]) -> list[str]:
+def wrap(text: str) -> list[str]:
+    line = one_line(text)
+    return textwrap.wrap(line, _WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+
+
+def unwrap(text: str) -> list[str]:
+    """The paragraphs of lines from `wrap`."""
+    return text.replace("\n  ", " ").splitlines()
+
+
+def align(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

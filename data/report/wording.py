@@ -1,30 +1,24 @@
 """A result's figures in plain words, for the page, the picture and the terminal alike."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from causal_core.data.report.findings import Driver, Findings
 from causal_core.graph import Graph
+from causal_core.notes import list_names
+from causal_core.settings import Settings
 
-
-class SameTimeLink(NamedTuple):
-    """If ``directed``, ``first`` is the likelier cause."""
-
-    first: str
-    second: str
-    directed: bool
-    strength: float
-    q_value: float
-    score: float
-
-
-class Contrast(NamedTuple):
-    """The effect is higher by ``size`` at one value of the cause than at another."""
-
-    size: str
-    highest_at: str
-    lowest_at: str
+SAME_STEP = "same step"
+NO_DIRECTION = "the data do not show which drives which"
+VERDICTS = {
+    "edge": "arrow",
+    "linked": "undecided link",
+    "weak": "weak",
+    "none": "no link found",
+    "untestable": "untestable",
+}
+_MOST_NAMED_TARGETS = 3
 
 
 def count(number: int, noun: str) -> str:
@@ -48,49 +42,51 @@ def amount(value: float, digits: int) -> str:
     return f"{float(f'{value:.{digits}g}'):,.12g}"
 
 
-def one_line(text: str) -> str:
-    """Text without line breaks or control characters, which a terminal would obey."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
-
-
-def shorten(name: str, most: int) -> str:
-    """A name on one line. A long one loses its middle, as names often differ only at one end."""
-    name = one_line(name)
-    kept = (most - 1) // 2
-    return name if len(name) <= most else f"{name[: most - 1 - kept]}…{name[-kept:]}"
-
-
 def delay(pair: Any) -> str:
-    """The lag of a row of `Graph.tests`, in time units where they are known."""
-    return pair.lag_time or (count(pair.lag, "step") if pair.lag else "")
+    """The lag of a row of `Graph.tests`, in time units where they are known; "" if untested."""
+    if pair.lag:
+        return pair.lag_time or count(pair.lag, "step")
+    return "" if pd.isna(pair.p_value) else SAME_STEP
 
 
-def contrast(curve: pd.DataFrame) -> Contrast | None:
-    """The ends of a response curve's range; None if it is flat."""
-    response = curve["response"].dropna().to_numpy()
-    if not len(response) or not np.ptp(response):
-        return None
-    ends = curve.iloc[[curve["response"].argmax(), curve["response"].argmin()]]
-    # Enough digits to tell apart values that are close together and far from zero.
-    spread = np.ptp(curve["x"].to_numpy()) or 1.0
-    digits = 2 + int(np.clip(np.log10(curve["x"].abs().max() / spread + 1).round(), 0, 9))
-    highest, lowest = (end.level or amount(end.x, digits) for end in ends.itertuples())
-    return Contrast(amount(np.ptp(response), 2), highest, lowest)
+def noted(graph: Graph, topic: str) -> set[str]:
+    """The series that the notes on a topic name."""
+    return {name for note in graph.notes if note.topic == topic for name in note.series}
 
 
-def categorical(graph: Graph) -> set[str]:
-    """The series whose values are labels, of which none is higher than another."""
-    return {name for note in graph.notes if note.topic == "categories" for name in note.series}
+def headline(graph: Graph, found: Findings) -> str:
+    kinds = ((len(found.arrows), "arrow"), (len(found.undecided), "undecided link"))
+    counts = " and ".join(count(number, noun) for number, noun in kinds if number)
+    among = f"among {len(graph.names):,} series"
+    if not counts and not graph.tests["verdict"].isin(("none", "weak")).any():
+        return f"No pair could be tested {among}"
+    if not found.targets:
+        return f"{counts or 'No link'} found {among}"
+    if counts:
+        return f"{counts} found for {name_targets(found)}, {among}"
+    return f"No cause of {name_targets(found)} found {among}"
 
 
-def headline(graph: Graph) -> str:
-    n_edges = int((graph.tests["verdict"] == "edge").sum())
-    found = count(n_edges, "link") if n_edges else "No link"
-    return f"{found} found among {len(graph.names):,} series"
+def name_targets(found: Findings) -> str:
+    few = len(found.targets) <= _MOST_NAMED_TARGETS
+    return list_names(found.targets) if few else f"the {len(found.targets):,} targets"
+
+
+def untested(found: Findings) -> list[str]:
+    """A sentence on what a run with targets left out."""
+    text = (
+        f"Only the causes of {list_names(found.targets)} were sought. "
+        "What drives the other series was not tested."
+    )
+    return [text] if found.targets else []
+
+
+def lag_span(graph: Graph, lag: int) -> str:
+    return graph.step.describe(lag) if graph.step else count(lag, "step")
 
 
 def longest_lag(graph: Graph) -> str:
-    return graph.step.describe(graph.max_lag) if graph.step else count(graph.max_lag, "step")
+    return lag_span(graph, graph.max_lag)
 
 
 def scope(graph: Graph) -> str:
@@ -100,19 +96,38 @@ def scope(graph: Graph) -> str:
     )
 
 
-def same_time_links(graph: Graph) -> list[SameTimeLink]:
-    """The links within one step, strongest first."""
-    if graph.same_time is None:
-        return []
-    rows = graph.same_time.sort_values("strength", ascending=False, kind="stable").itertuples()
-    return [
-        SameTimeLink(
-            first=row.b if row.verdict == "b->a" else row.a,
-            second=row.a if row.verdict == "b->a" else row.b,
-            directed=row.verdict in ("a->b", "b->a"),
-            strength=row.strength,
-            q_value=row.q_value,
-            score=abs(row.score),
-        )
-        for row in rows
+def undecided_link(link: Any) -> str:
+    """A row of `Findings.undecided` as a sentence."""
+    return (
+        f"{link.cause} and {link.effect} are linked ({delay(link)}, {percent(link.strength)}); "
+        f"{NO_DIRECTION}. Reason: {link.reason}."
+    )
+
+
+def change(row: Any) -> str:
+    """A row of `Graph.changes` as a sentence."""
+    return f"The link of {row.cause} and {row.effect} changes {row.how}."
+
+
+def hidden_driver(driver: Driver) -> str:
+    order = f"{list_names(driver.first)} first" if driver.first else "all in the same step"
+    return (
+        f"Something not in the table moves {len(driver.series):,} series, {order}: "
+        f"{list_names(driver.series)}."
+    )
+
+
+def prior_knowledge(settings: Settings) -> list[str]:
+    """A sentence for each kind that was given."""
+    required = list_names([f"{cause} → {effect}" for cause, effect in settings.required])
+    tiers = "; then ".join(list_names(tier) for tier in settings.tiers if tier)
+    sentences = [
+        (settings.forbidden, f"You ruled out {count(len(settings.forbidden), 'pair')} beforehand."),
+        (required, f"You required {required}: a required pair is an arrow whatever its test says."),
+        (tiers, f"You set tiers, and no series may drive one in an earlier tier: {tiers}."),
+        (
+            settings.exogenous,
+            f"You stated that nothing in the table drives {list_names(settings.exogenous)}.",
+        ),
     ]
+    return [sentence for given, sentence in sentences if given]

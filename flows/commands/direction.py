@@ -27,6 +27,9 @@ def command(
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    delimiter: options.Delimiter = None,
+    header: options.Header = None,
+    skip_rows: options.SkipRows = None,
     engine: options.Engine = "auto",
     scheduler: options.Scheduler = None,
     master: options.Master = None,
@@ -47,6 +50,9 @@ def command(
         decimal=decimal,
         sheet=sheet,
         encoding=encoding,
+        delimiter=delimiter,
+        header=header,
+        skip_rows=skip_rows,
     )
     where, kept = EngineOptions(engine, scheduler, master, workers), CacheOptions(cache, cache_size)
     job = steps.DirectionJob(file, out, model, table, options.names(categorical) or (), where, kept)

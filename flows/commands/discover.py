@@ -7,48 +7,85 @@ from typer import Argument, Option, Typer
 from typer.main import get_command
 
 from causal_core.errors import InputError
-from causal_core.flows import options
-from causal_core.flows.options import Names, table_option
+from causal_core.flows import field_options, options
+from causal_core.flows.options import Names
 from causal_core.settings import MethodName, PublishedOptions, Settings
 from causal_core.tasks.options import CACHE_GB, CacheOptions, EngineOptions
 
+_known = partial(Option, rich_help_panel="What you know")
+_when = partial(Option, rich_help_panel="When a link holds")
 _paper = partial(Option, rich_help_panel="gbc-linear and gbc-tree")
 _PAPER = PublishedOptions()
 
 
 def _read_options(
-    file: Annotated[str, Argument(help="A table of time series: a file, a folder or a URL.")],
+    file: Annotated[list[str], Argument(help="Time series: files, folders or URLs, to be joined.")],
     out: options.Out = options.OUT,
     max_lag: Annotated[str, Option(metavar="N|auto", help="The longest delay, in rows.")] = "auto",
     method: Annotated[MethodName, Option(help="How links are tested.")] = Settings.method,
     alpha: Annotated[float, Option(help="The false discovery rate.")] = Settings.alpha,
     targets: Annotated[Names, Option(metavar="A,B", help="Seek only these series' causes.")] = None,
     forbid: Annotated[
-        Names, Option(metavar="CAUSE,EFFECT", help="A link known not to exist; may be repeated.")
+        Names, _known(metavar="CAUSE,EFFECT", help="A link known not to exist; may be repeated.")
     ] = None,
-    same_time: Annotated[bool, Option("--same-time", help="Find links within a step too.")] = False,
+    require: Annotated[
+        Names, _known(metavar="CAUSE,EFFECT", help="A link known to exist; may be repeated.")
+    ] = None,
+    tier: Annotated[
+        Names,
+        _known(metavar="A,B", help="Series that drive none of an earlier --tier; repeat in order."),
+    ] = None,
+    exogenous: Annotated[
+        Names, _known(metavar="A,B", help="Series that nothing in the table drives.")
+    ] = None,
+    when: Annotated[
+        Names,
+        _when(
+            metavar="NAME=VALUES",
+            help="Count only these rows, as month=12,1,2 or level=2..5; may be repeated.",
+        ),
+    ] = None,
+    by: Annotated[
+        str | None,
+        _when(
+            metavar="NAME",
+            help="A graph for each value of a column, or each season, month, hour or the like.",
+        ),
+    ] = None,
+    window: Annotated[
+        str | None, _when(metavar="SIZE", help="A graph for each sliding window, as 500 or 5years.")
+    ] = None,
+    same_time: Annotated[
+        bool | None,
+        Option(
+            "--same-time/--no-same-time",
+            help="Find links within a step too, as boost and linear do by default.",
+        ),
+    ] = None,
     detrend: Annotated[
         bool, Option("--detrend/--no-detrend", help="Take out trends, seasons and level shifts.")
     ] = True,
     truth: Annotated[
         str | None, Option(metavar="FILE", help="Score against this CSV of cause,effect.")
     ] = None,
-    time: Annotated[
-        str | None, table_option(metavar="NAME", help="The time column, or none.")
-    ] = None,
-    series: Annotated[
-        str | None, table_option(metavar="NAME", help="The column of a panel's runs, or none.")
-    ] = None,
+    time: options.Time = None,
+    series: options.Series = None,
     columns: options.Columns = None,
-    log: Annotated[Names, table_option(metavar="A,B", help="Analyse these as logarithms.")] = None,
+    log: options.Log = None,
     missing: options.Missing = None,
-    resample: Annotated[
-        str | None, table_option(metavar="STEP", help="Average rows over a step such as 1h.")
-    ] = None,
+    resample: options.Resample = None,
     day_first: options.DayFirst = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
+    delimiter: options.Delimiter = None,
+    header: options.Header = None,
+    skip_rows: options.SkipRows = None,
+    time_format: options.TimeFormat = None,
+    time_zone: options.TimeZone = None,
+    modes: field_options.Modes = None,
+    regions: field_options.Regions = None,
+    levels: field_options.Levels = None,
     engine: options.Engine = "auto",
     scheduler: options.Scheduler = None,
     master: options.Master = None,
@@ -79,7 +116,13 @@ def _read_options(
         method=method,
         alpha=alpha,
         targets=options.names(targets),
-        forbidden=tuple(map(_link, forbid or ())),
+        forbidden=tuple(_link(text, "--forbid") for text in forbid or ()),
+        required=tuple(_link(text, "--require") for text in require or ()),
+        tiers=tuple(options.names([text]) or () for text in tier or ()),
+        exogenous=options.names(exogenous) or (),
+        when=tuple(when or ()),
+        by=by,
+        window=window,
         same_time=same_time,
         detrend=detrend,
         published=PublishedOptions(
@@ -102,8 +145,15 @@ def _read_options(
         sheet=sheet,
         encoding=encoding,
         log=options.names(log) or (),
+        delimiter=delimiter,
+        header=header,
+        skip_rows=skip_rows,
+        time_format=time_format,
+        time_zone=time_zone,
     )
-    return Job(file, out, settings, table, truth, where, kept, level_one), direct
+    fields = field_options.field_options(modes, regions, levels)
+    job = Job(options.files(file), out, settings, table, truth, where, kept, level_one, fields)
+    return job, direct
 
 
 @wraps(_read_options)
@@ -139,12 +189,12 @@ def _max_lag(text: str) -> int | Literal["auto"]:
     return int(text) if text.removeprefix("-").isdecimal() else text.lower()  # type: ignore[return-value]
 
 
-def _link(text: str) -> tuple[str, str]:
+def _link(text: str, option: str) -> tuple[str, str]:
     names = (
         [name.strip() for name in text.split("->")] if "->" in text else options.names([text]) or ()
     )
     if len(names) != 2:
         raise InputError(
-            f"--forbid takes one link, as CAUSE,EFFECT or CAUSE->EFFECT, not {text!r}."
+            f"{option} takes one link, as CAUSE,EFFECT or CAUSE->EFFECT, not {text!r}."
         )
     return names[0], names[1]

@@ -5,7 +5,7 @@ import matplotlib
 import pandas as pd
 import pytest
 
-from tests.data.graphs import HOSTILE_NAMES, full_graph, graph_of, random_graph
+from tests.data.graphs import HOSTILE_NAMES, full_graph, graph_of, random_graph, same_step_graph
 
 NAMES = ["rain", "river", "pumps", "power"]
 
@@ -26,10 +26,22 @@ def test_edges_come_strongest_first():
 
 def test_the_summary_shows_edges_in_time_units_and_warnings():
     lines = [" ".join(line.split()) for line in repr(full_graph(NAMES)).splitlines()]
-    assert lines[0].startswith("3 links found among 4 series")
+    assert lines[0].startswith("4 arrows and 1 undecided link found among 4 series")
     assert lines[2] == "rain -> river 10 minutes 50% + linear <0.0001"
-    assert "pumps -> rain 20%" in lines
+    assert "pumps -> rain same step 20% <0.0001" in lines
     assert lines[-1] == "Warning: Too few rows for river."
+
+
+def test_the_summary_says_each_finding_once():
+    text = " ".join(repr(same_step_graph()).split())
+    assert text.startswith("2 arrows and 1 undecided link found among 5 series")
+    assert "river -> pumps same step 35% - nonlinear <0.0001 from the shape of the noise" in text
+    assert (
+        "pumps and power are linked (same step, 20%); the data do not show which drives which. "
+        "Reason: the noise of pumps is Gaussian."
+    ) in text
+    assert "Something not in the table moves 3 series, price first: price, rain and power." in text
+    assert (text.count("->"), text.count("are linked")) == (2, 1)
 
 
 def test_the_summary_counts_what_it_leaves_out():
@@ -61,6 +73,13 @@ def test_a_plot_shows_names_as_they_are(pyplot):
     ax = full_graph([*HOSTILE_NAMES[2:], r"$\frac$", "plain"]).plot()
     ax.figure.canvas.draw()
     assert {r"$\frac$", "plain", "10 minutes"} <= {text.get_text() for text in ax.texts}
+
+
+def test_a_plot_has_a_key_to_undecided_links_and_hidden_drivers(pyplot):
+    ax = same_step_graph().plot()
+    key = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert key[-2:] == ["no head: direction undecided", "hidden driver"]
+    assert sum(type(patch).__name__ == "Polygon" for patch in ax.patches) == 2 + 3
 
 
 def test_a_plot_with_no_edges_fits_the_given_axes(pyplot):

@@ -1,9 +1,11 @@
 """Results built by hand, for the tests of storing and reporting."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from causal_core.graph import TEST_COLUMNS, Graph
+from causal_core.graph import DRIVER_COLUMNS, SAME_TIME_COLUMNS, TEST_COLUMNS, Graph
 from causal_core.notes import Note
 from causal_core.settings import Settings
 from causal_core.tables.rows import TimeStep
@@ -46,7 +48,7 @@ def graph_of(names, links, **fields):
             "reason": "",
             "partner": "",
         }
-    )[list(TEST_COLUMNS)]
+    ).assign(stability=1.0)[list(TEST_COLUMNS)]
     defaults = {"settings": Settings(max_lag=3), "step": TimeStep(5, "minute")}
     return Graph(tests, tuple(names), max_lag=3, n_rows=2000, **(defaults | fields))
 
@@ -72,8 +74,11 @@ def charts_of(names, links):
 
 
 def full_graph(names=ODD_NAMES):
-    """A chain through all the names, with every field of a result in use."""
-    links = [(i, i + 1) for i in range(len(names) - 1)]
+    """A chain through all the names, with every field of a result in use.
+
+    As in a result of format 1, its links within one step are not among its tests.
+    """
+    names, links = tuple(names), [(i, i + 1) for i in range(len(names) - 1)]
     charts = charts_of(names, links)
     charts["curves"].loc[:20, "level"] = [f"{names[0]} {i}" for i in range(21)]
     graph = graph_of(
@@ -85,6 +90,9 @@ def full_graph(names=ODD_NAMES):
             targets=tuple(names),
             forbidden=((names[2], names[0]),),
             same_time=True,
+            required=(names[:2],),
+            tiers=(names[:1], names[1:3]),
+            exogenous=names[:1],
         ),
         notes=(
             Note("gaps", f"There were 2 gaps in {names[0]}.", names[:1]),
@@ -100,6 +108,7 @@ def full_graph(names=ODD_NAMES):
                 "verdict": ["b->a", "undecided"],
             }
         ),
+        drivers=drivers_of({"hidden 1": names[3:0:-1]}),
         stages=pd.DataFrame(
             {"series": names[:2], "error": [1 / 3, np.nan], "passed": [True, False]}
         ),
@@ -109,3 +118,41 @@ def full_graph(names=ODD_NAMES):
     graph.tests.loc[untestable, ["verdict", "reason"]] = ["untestable", f"{names[3]} is constant"]
     graph.tests.loc[untestable, ["lag", "strength", "p_value", "q_value"]] = [0, 0, np.nan, np.nan]
     return graph
+
+
+def drivers_of(moved):
+    """Each driver reaches the first of its series first, and the others a step later."""
+    rows = [
+        (driver, name, min(at, 1), 0.4 / (at + 1))
+        for driver, names in moved.items()
+        for at, name in enumerate(names)
+    ]
+    return pd.DataFrame(rows, columns=list(DRIVER_COLUMNS))
+
+
+def set_pair(graph, cause, effect, **values):
+    """Change the test of one ordered pair, given by name, in place."""
+    tests = graph.tests
+    if values.get("lag") == 0:
+        values["lag_time"] = ""
+    for key, value in values.items():
+        tests.loc[(tests["cause"] == cause) & (tests["effect"] == effect), key] = value
+
+
+def same_step_graph(names=("rain", "river", "pumps", "power", "price")):
+    """A lagged arrow, one within a step, an undecided link and a hidden driver, in a chain."""
+    a, b, c, d, e = names
+    arrows = [(0, 1), (1, 2)]
+    charts = charts_of(names, arrows)
+    charts["lag_profiles"].loc[3:, "lag"] = [1, 0, 2]
+    graph = graph_of(names, arrows, **charts, drivers=drivers_of({"hidden 1": [e, a, d]}))
+    set_pair(graph, b, c, lag=0, reason="from the shape of the noise")
+    line = {"verdict": "linked", "lag": 0, "reason": f"the noise of {c} is Gaussian"}
+    set_pair(graph, c, d, **line, strength=0.18, p_value=1e-9, q_value=1e-8)
+    set_pair(graph, d, c, **line, strength=0.2, p_value=1e-9, q_value=1e-8)
+    rows = [(c, b, 0.35, 1e-8, -0.9, "b->a"), (d, c, 0.2, 1e-8, 0.0, "undecided")]
+    return replace(
+        graph,
+        settings=Settings(max_lag=3, same_time=True),
+        same_time=pd.DataFrame(rows, columns=list(SAME_TIME_COLUMNS)),
+    )

@@ -19,7 +19,7 @@ from causal_core.data.results import FILES, result_files, write_results
 from causal_core.data.synthetic.systems import make_system
 from causal_core.errors import InputError
 from causal_core.graph import TEST_COLUMNS
-from tests.data.graphs import HOSTILE_NAMES, ODD_NAMES, full_graph, graph_of
+from tests.data.graphs import HOSTILE_NAMES, ODD_NAMES, full_graph, graph_of, same_step_graph
 
 
 def assert_same(one, other):
@@ -65,6 +65,12 @@ def test_a_result_of_format_1_still_opens():
     tables = (graph.tests, graph.lag_profiles, graph.curves, graph.same_time, graph.stages)
     assert list(map(len, tables)) == [72, 24, 168, 2, 2]
     assert graph.model is None
+    assert graph.drivers.empty
+    assert graph.links["direction"].value_counts().to_dict() == {
+        "a->b": 8,
+        "b->a": 1,
+        "undecided": 1,
+    }
     assert tuple(graph.tests) == TEST_COLUMNS
     assert_same(graph, unpack_graph(pack_graph(graph), "result"))
 
@@ -107,7 +113,7 @@ def test_run_json_is_strict_and_complete(tmp_path):
     run = {"engine": "dask", "test_lists": {"total": np.int64(2)}, "table": {"missing": [np.nan]}}
     write_results(graph_of(["a", "b"], []), str(tmp_path), run, truth=[("a", "b")])
     record = json.loads((tmp_path / "run.json").read_text(), parse_constant=pytest.fail)
-    assert (record["format_version"], record["engine"]) == (2, "dask")
+    assert (record["format_version"], record["engine"]) == (3, "dask")
     assert record["test_lists"] == {"total": 2}
     assert record["settings"]["max_lag"] == 3
     assert (record["metrics"]["precision"], record["metrics"]["recall"]) == (None, 0)
@@ -116,11 +122,23 @@ def test_run_json_is_strict_and_complete(tmp_path):
 def test_the_csv_files_hold_the_tables(tmp_path):
     graph = full_graph(["a", "b", "c", "d"])
     write_results(graph, str(tmp_path), {})
-    assert set(contents(tmp_path)) == set(FILES)
-    for name in ("edges", "tests", "same_time"):
+    assert set(contents(tmp_path)) == set(FILES) - {"parts.csv"}
+    for name in ("edges", "links", "drivers", "tests", "same_time"):
         table = pd.read_csv(tmp_path / f"{name}.csv")
         expected = getattr(graph, name).replace("", np.nan)
         pd.testing.assert_frame_equal(table, expected, check_dtype=False, rtol=1e-9, atol=0)
+
+
+def test_links_and_drivers_are_written_even_if_there_are_none(tmp_path):
+    write_results(graph_of(["a", "b"], []), str(tmp_path), {})
+    assert (tmp_path / "links.csv").read_text() == "a,b,lag,strength,direction,reason,stability\n"
+    assert (tmp_path / "drivers.csv").read_text() == "driver,series,lag,strength\n"
+
+
+def test_graphml_holds_the_arrows_only(tmp_path):
+    write_results(same_step_graph(), str(tmp_path), {})
+    lags = nx.get_edge_attributes(nx.read_graphml(tmp_path / "graph.graphml"), "lag")
+    assert lags == {("rain", "river"): 2, ("river", "pumps"): 0}
 
 
 def test_graphml_keeps_names_as_text(tmp_path):
@@ -134,7 +152,7 @@ def test_graphml_keeps_names_as_text(tmp_path):
 def test_files_of_an_earlier_run_do_not_linger(tmp_path):
     write_results(full_graph(), str(tmp_path), {})
     write_results(replace(full_graph(), same_time=None, stages=None), str(tmp_path), {})
-    assert set(contents(tmp_path)) == set(FILES) - {"same_time.csv", "stages.csv"}
+    assert set(contents(tmp_path)) == set(FILES) - {"same_time.csv", "stages.csv", "parts.csv"}
 
 
 def test_a_users_own_file_is_not_taken_for_a_stale_one(tmp_path):

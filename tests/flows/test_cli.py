@@ -15,7 +15,15 @@ from causal_core.settings import PublishedOptions, Settings
 from causal_core.tables.options import TableOptions
 from tests.flows.runs import COMMAND, read_run, the_error, write_table
 
-RESULTS = {"edges.csv", "tests.csv", "graph.graphml", "report.html", "run.json"}
+RESULTS = {
+    "edges.csv",
+    "links.csv",
+    "drivers.csv",
+    "tests.csv",
+    "graph.graphml",
+    "report.html",
+    "run.json",
+}
 QUICK = ("--method", "var", "--max-lag", "2")
 
 
@@ -66,18 +74,36 @@ def test_every_setting_has_an_option():
         --missing n/a --resample 1h --month-first --decimal , --sheet 2 --encoding cp1252
         --rate 0.2 --depth 3 --leaf-size 5 --bins 16 --threshold 0.01 --stage-error shrunk
         --no-detrend --log a --early-stop --orders 2 --seed 7
+        --require a->c --tier a,b --tier c --exogenous a --exogenous d,e
+        --delimiter tab --header 3 --skip-rows 4-4 --time-format %y%j --time-zone UTC
     """
     job = parse_job(line.split())
     assert job.settings.targets == ("a", "b", "c")
     assert job.settings.forbidden == (("a", "b"), ("b", "c"))
+    assert job.settings.required == (("a", "c"),)
+    assert job.settings.tiers == (("a", "b"), ("c",))
+    assert job.settings.exogenous == ("a", "d", "e")
     assert (job.table.columns, job.table.missing) == (("a", "b,c"), (-99.99, "n/a"))
     given = {
         Settings: job.settings,
         TableOptions: job.table,
         PublishedOptions: job.settings.published,
     }
+    # These go with other methods, and not with each other.
+    parted = parse_job(["f.csv", "--when=month=1,2", "--by=year"]).settings
+    assert (parted.when, parted.by) == (("month=1,2",), "year")
+    assert parse_job(["f.csv", "--window=5years"]).settings.window == "5years"
     for kind, value in given.items():
-        assert not [f.name for f in fields(kind) if asdict(value)[f.name] == asdict(kind())[f.name]]
+        unset = {f.name for f in fields(kind) if asdict(value)[f.name] == asdict(kind())[f.name]}
+        assert unset <= {"when", "by", "window"}
+
+
+@pytest.mark.parametrize(
+    ("line", "sought"),
+    [("", True), ("--same-time", True), ("--no-same-time", False), ("--method var", False)],
+)
+def test_links_within_a_step_are_sought_where_the_method_can(line, sought):
+    assert parse_job(["f.csv", *line.split()]).settings.seeks_same_time is sought
 
 
 @pytest.mark.parametrize(
@@ -89,6 +115,7 @@ def test_every_setting_has_an_option():
         (["table.csv", "--max-lag", "many"], "'many'"),
         (["table.csv", "--targets", "x9"], "x9"),
         (["table.csv", "--forbid", "x1"], "CAUSE,EFFECT"),
+        (["table.csv", "--require", "x1,x2", "--exogenous", "X2"], "'x2' is exogenous"),
         (["table.csv", "--truth", "absent.csv"], "absent.csv"),
         (["table.csv", "--out", "text.csv"], "is a file"),
         (["nowhere://table.csv"], "nowhere"),
@@ -108,7 +135,7 @@ def test_bad_input_gets_one_sentence_before_any_server_starts(gbcausal, tmp_path
     ("command", "name"),
     [
         (["discover", "../table.csv", "--out=."], "report.html"),
-        (["discover", "../table.csv", "--out=.", "--same-time"], "same_time.csv"),
+        (["discover", "../table.csv", "--out=."], "same_time.csv"),
         (["direction", "../table.csv", "--out=."], "directions.csv"),
         (["train-direction", "--out=."], "model.json"),
         (["reproduce", "--out=."], "rows.png"),

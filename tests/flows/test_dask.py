@@ -72,6 +72,7 @@ def test_the_workers_read_a_long_table_and_share_the_cache(
     assert read_run(tmp_path / "out")["test_lists"]["computed"] == 0
 
 
+@pytest.mark.slow
 def test_workers_report_to_each_runs_server_with_its_login(
     cluster, prefect_server, gbcausal, tmp_path
 ):

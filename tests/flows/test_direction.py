@@ -55,7 +55,9 @@ def test_a_table_gets_the_librarys_answers_and_a_page(gbcausal, frame, tmp_path)
     with open_browser() as browser:
         page = browser.new_page()
         page.goto((tmp_path / "out/directions.html").as_uri())
-        assert page.locator("script").count() == 0
+        assert page.locator("script").count() == 1
+        assert page.inner_text("h1") == "1 direction found among 6 pairs"
+        assert page.locator("tbody tr").count() == 6
         assert page.locator(".dots").count() == 6
         assert page.locator(".card").first.locator("li").count() == 4
         assert f"{HOSTILE} vs flat" in page.locator("h3").all_inner_texts()
@@ -77,6 +79,7 @@ def test_bad_input_is_refused_before_any_server(gbcausal, frame, tmp_path, argum
     assert len(pd.read_csv(tmp_path / "directions.csv")) == 600
 
 
+@pytest.mark.slow
 def test_training_on_dask_then_scoring_chalearn_files_as_flows(gbcausal, prefect_server, tmp_path):
     file = write_chalearn(tmp_path, 40)
     plan = ["--data", file, "--pairs", 400, "--trees", 60, "--evaluations", 3]

@@ -7,16 +7,18 @@ import pytest
 
 from causal_core.data.errors import RunError
 from causal_core.flows.artifacts import as_text
-from causal_core.flows.discover import discover
+from causal_core.flows.discover import demo, discover
 from causal_core.flows.server import Api, prefect_api
+from causal_core.flows.withheld import restore, withhold
 from causal_core.settings import Settings
 from causal_core.tasks.prefect_api import flush_reports
-from tests.flows.runs import free_port, search, the_error, wait_for, write_table
+from tests.data.readers.reading import SAVED
+from tests.flows.runs import free_port, read_run, search, the_error, wait_for, write_table
 
 
-def run_flow(api, **parameters):
+def run_flow(api, flow=discover, **parameters):
     """The names of the run's tasks, and its artifacts."""
-    state = discover(**parameters, return_state=True)
+    state = flow(**parameters, return_state=True)
     assert state.is_completed(), state
     flush_reports()
     this_run = {"flow_runs": {"id": {"any_": [str(state.state_details.flow_run_id)]}}}
@@ -28,19 +30,43 @@ def run_flow(api, **parameters):
     return wait_for(recorded), search(api, "artifacts", **this_run)
 
 
+def test_several_files_are_joined(prefect_server, tmp_path):
+    files = sorted(map(str, (SAVED / "join_daily_monthly").iterdir()))
+    graph = discover(files, str(tmp_path / "out")).graph
+    assert graph.edges[["cause", "effect"]].to_numpy().tolist() == [["a", "b"]]
+
+
+def test_no_secret_of_several_files_is_stored(monkeypatch):
+    given = {"file": ["a.csv", "http://127.0.0.1/b.csv?key=hush"]}
+    stored, secrets = withhold(given)
+    assert "hush" not in str(stored)
+    monkeypatch.setenv(*secrets.popitem())
+    assert restore(stored) == given
+
+
 def test_each_effect_is_a_task_and_a_rerun_maps_none(prefect_server, tmp_path):
     job = {"file": str(write_table(tmp_path / "table.csv")), "out": str(tmp_path / "out")}
     tasks, artifacts = run_flow(prefect_server, **job)
     mapped = {f"test lists: causes of x{at}" for at in range(1, 5)}
     always = {"read", "merge edges", "evaluate", "write results"}
-    assert set(tasks) == mapped | always | {"lag table: batch 1", "profile"}
+    assert set(tasks) == mapped | always | {"lag table: batch 1", "profile", "survey"}
     shown = {artifact["description"]: artifact["data"] for artifact in artifacts}
     assert shown["Test lists"] == 100
-    assert shown["Graph"].startswith("data:image/svg+xml")
-    assert f"| x2 | {as_text('->')} | x3 |" in shown["Edges"]
+    (page,) = [data for title, data in shown.items() if title.endswith("found among 4 series")]
+    assert "![Graph](data:image/svg+xml" in page
+    assert f"| x2 | {as_text('->')} | x3 |" in page
+    assert f"Input: {as_text(job['file'])}" in page
 
     tasks, _ = run_flow(prefect_server, **job, settings=Settings(alpha=0.01))
     assert set(tasks) == always
+
+
+def test_prior_knowledge_may_come_as_a_forms_lists(prefect_server, tmp_path):
+    job = {"file": str(write_table(tmp_path / "table.csv")), "out": str(tmp_path / "out")}
+    known = {"required": [["x4", "x3"]], "tiers": [["x1"], ["x2", "x3"]], "exogenous": ["x1"]}
+    _, artifacts = run_flow(prefect_server, **job, settings={"method": "var", **known})
+    assert read_run(tmp_path / "out")["settings"].items() >= known.items()
+    assert any("required by prior knowledge" in str(artifact["data"]) for artifact in artifacts)
 
 
 def test_many_series_share_tasks_and_odd_names_stay_text(prefect_server, tmp_path):
@@ -59,8 +85,14 @@ def test_many_series_share_tasks_and_odd_names_stay_text(prefect_server, tmp_pat
     )
     assert sum(name.startswith("test lists") for name in tasks) == 2
     assert len(pd.read_csv(out / "tests.csv")) == 40 * 39
-    (edges,) = [artifact["data"] for artifact in artifacts if artifact["key"] == "edges"]
-    assert not set("<>![]") & set(edges)
+    (page,) = [artifact["data"] for artifact in artifacts if artifact["key"] == "links"]
+    assert not set("<>![]") & set(page[page.index("| cause") :])
+
+
+def test_the_demo_shows_its_result_on_its_own_page(prefect_server, tmp_path):
+    _, artifacts = run_flow(prefect_server, demo, out=str(tmp_path))
+    (page,) = [artifact["data"] for artifact in artifacts if artifact["key"] == "links"]
+    assert "Against the truth" in page
 
 
 def test_a_configured_server_that_is_down_is_named():

@@ -37,6 +37,7 @@ def contents(folder):
         (["--direct"], signal.SIGINT),
     ],
 )
+@pytest.mark.slow
 def test_a_stopped_driver_leaves_no_process_and_the_rerun_resumes(
     gbcausal, tmp_path, options, stop
 ):

@@ -76,6 +76,11 @@ def test_a_changed_setting_is_never_stale(job):
     assert computed(replace(job, table=TableOptions(columns=("x1", "x2", "x3")))) == 6
 
 
+@pytest.mark.parametrize("method", ["var", "gbc-linear"])
+def test_an_effect_with_no_allowed_cause_has_no_test_lists(job, method):
+    assert computed(job, method=method, exogenous=("x1",), targets=("x1",)) == 0
+
+
 def test_a_new_version_of_the_method_is_never_stale(job, monkeypatch):
     computed(job)
     monkeypatch.setattr(Var, "version", Var.version + 1)

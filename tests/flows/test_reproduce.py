@@ -47,8 +47,8 @@ def test_the_flow_times_jobs_draws_them_and_times_again_only_when_asked(
     assert pd.read_csv(tmp_path / "workers.csv")["workers"].tolist() == [1, 2, 1, 2]
     assert (tmp_path / "rows.png").read_bytes().startswith(PNG)
     with get_client(sync_client=True) as client:
-        keys = {artifact.key for artifact in client.read_artifacts()}
-    assert {"paper-tables", "paper-rows", "paper-workers"} <= keys
+        pages = [each.data for each in client.read_artifacts() if each.key == "paper-tables"]
+    assert max(page.count("data:image/png") for page in pages) == 2
 
 
 def test_without_java_the_levels_are_left_out_with_the_reason(tmp_path, monkeypatch):

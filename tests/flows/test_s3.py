@@ -61,6 +61,7 @@ def test_a_url_with_no_possible_bucket_is_refused(s3, gbcausal, tmp_path, option
     assert cause in the_error(gbcausal("discover", "table.csv", option, check=False), status)
 
 
+@pytest.mark.slow
 def test_a_job_lives_on_s3_and_names_it_when_it_is_gone(s3, gbcausal, tmp_path, monkeypatch):
     fs, server = s3
 

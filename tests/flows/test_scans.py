@@ -59,6 +59,7 @@ def measured(folder):
 
 
 @pytest.mark.parametrize("engine", ["local", "dask", "spark"])
+@pytest.mark.slow
 def test_scans_cover_each_chunk_once_and_resume_on_another_engine(command, file, tmp_path, engine):
     said = run(command(engine, "--direct"))
     assert_totals(tmp_path, file)
@@ -76,6 +77,7 @@ def test_scans_cover_each_chunk_once_and_resume_on_another_engine(command, file,
 
 
 @pytest.mark.parametrize("engine", ["local", "dask", "spark"])
+@pytest.mark.slow
 def test_in_a_flow_scans_are_tasks_of_the_profile(command, prefect_server, file, tmp_path, engine):
     run(command(engine))
     assert_totals(tmp_path, file)
@@ -104,6 +106,7 @@ def test_in_a_flow_scans_are_tasks_of_the_profile(command, prefect_server, file,
     assert [bar["data"] for bar in bars if bar["description"] in labels] == [100] * 3
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_each_scans_bar_within_the_profiles(command):
     ours, theirs = pty.openpty()
     env, shown = {**os.environ, "TERM": "xterm", "COLUMNS": "100"}, b""

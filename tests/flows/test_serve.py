@@ -2,10 +2,12 @@
 
 import html
 import json
+import logging
 import os
 import signal
 import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from types import SimpleNamespace
@@ -68,10 +70,14 @@ def finished_runs(server, flow, types=("COMPLETED", "FAILED", "CRASHED")):
     return server.find("flow_runs", flows=flows, flow_runs=ended, sort="START_TIME_ASC")
 
 
-def submit(page):
-    with page.expect_response("**/create_flow_run") as sent:
-        page.get_by_role("button", name="Submit").click()
-    return sent.value.status
+def start_run(server, flow, **run):
+    (deployment,) = server.find("deployments", flows={"name": {"any_": [flow]}})
+    url = f"{server.ui}/api/deployments/{deployment['id']}/create_flow_run"
+    return httpx.post(url, json=run, auth=tuple(server.login.split(":")), timeout=PATIENCE)
+
+
+def field(page, label):
+    return page.locator("div.group", has=page.get_by_text(f"{label} (Optional)", exact=True)).last
 
 
 def test_the_api_needs_the_password(served):
@@ -81,7 +87,7 @@ def test_the_api_needs_the_password(served):
     assert not any(secret in line for line in lines for secret in (served.login, SECRET))
 
 
-def test_a_run_from_the_form_shows_its_progress_edges_and_graph(served):
+def test_a_run_is_started_from_the_form_and_read_on_its_page(served):
     ui = served.ui
     (deployment,) = served.find("deployments", flows={"name": {"any_": ["discover"]}})
     expect.set_options(timeout=PATIENCE * 1000)
@@ -93,39 +99,72 @@ def test_a_run_from_the_form_shows_its_progress_edges_and_graph(served):
         page.get_by_role("button", name="Login").click()
         expect(page.locator("input[type=password]")).to_have_count(0)
         page.goto(f"{ui}/deployments/deployment/{deployment['id']}/run")
-        page.get_by_role("textbox", name="file", exact=True).fill(served.signed)
+        page.locator("textarea").first.fill(served.signed)
+        field(page, "Max lag").get_by_role("spinbutton").fill("3")
+        field(page, "Day first").get_by_role("tab", name="no", exact=True).click()
+        field(page, "Forbidden").get_by_role("button", name="Add item").click()
+        page.get_by_role("textbox", name="Cause").fill("x4")
+        page.get_by_role("textbox", name="Effect").fill("x1")
+        page.get_by_role("spinbutton", name="Alpha").fill("3")
+        page.get_by_role("button", name="Submit").click()
+        expect(field(page, "Alpha")).to_contain_text("maximum of 1")
         page.get_by_role("spinbutton", name="Alpha").fill("0.01")
-        wait_for(lambda: submit(page) != 503)  # The database may be busy.
+        expect(field(page, "Alpha")).not_to_contain_text("maximum of 1")
+        page.get_by_role("button", name="Submit").click()
         (run,) = wait_for(lambda: finished_runs(served, "discover"))
         assert run["state_name"] == "Completed", run["state"]["message"]
         (out,) = (served.folder / "gbcausal-out").glob(f"{run['name']}-*")
-        assert read_run(out)["settings"]["alpha"] == 0.01
+        typed = {"max_lag": 3, "alpha": 0.01, "forbidden": [["x4", "x1"]], "same_time": True}
+        assert read_run(out)["settings"].items() >= typed.items()
+        assert read_run(out)["table"]["day_first"] is False
 
         page.goto(f"{ui}/runs/flow-run/{run['id']}?tab=Artifacts")
         expect(page.get_by_role("link").filter(has_text="Test lists")).to_contain_text("PROGRESS")
-        page.get_by_role("heading", name="edges").click()
+        page.get_by_role("heading", name="links").click()
         edges = pd.read_csv(out / "edges.csv")
         expect(page.get_by_role("row").filter(has_text="->")).to_have_count(len(edges))
-        page.goto(f"{ui}/runs/flow-run/{run['id']}?tab=Artifacts")
-        page.get_by_role("heading", name="graph").click()
+        expect(page.get_by_role("listitem").filter(has_text="Input:")).to_contain_text("table.csv")
         picture = page.locator("img[src^='data:image/svg+xml;base64']")
         expect(picture).to_be_visible()
         assert picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
 
+        page.get_by_role("link", name="Open the report").click()
+        page.select_option("#series", label="x3")
+        expect(page.locator("#picked")).to_contain_text("x2")
+        assert httpx.get(page.url).content == (out / "report.html").read_bytes()
+        assert page.evaluate("origin") == "null"
+        assert httpx.get(page.url[:-1]).status_code == 404
+
 
 def test_each_run_at_the_default_folder_gets_its_own_and_its_page_names_it(served):
-    (deployment,) = served.find("deployments", flows={"name": {"any_": ["direction"]}})
-    url = f"{served.ui}/api/deployments/{deployment['id']}/create_flow_run"
-    run = {"name": "../same", "parameters": {"file": "table.csv"}}
-    start = partial(httpx.post, url, json=run, auth=tuple(served.login.split(":")), timeout=60)
     for _ in range(2):
-        wait_for(lambda: start().status_code != 503)  # The database may be busy.
+        start_run(served, "direction", name="../same", parameters={"file": "table.csv"})
     wait_for(lambda: len(finished_runs(served, "direction")) == 2)
     pages = served.find("artifacts", artifacts={"key": {"any_": ["directions"]}})
-    named = {html.unescape(page["data"]).rpartition("Report: ")[2] for page in pages}
+    named = {html.unescape(page["data"]).partition("Report: ")[2].split("\n")[0] for page in pages}
     written = served.folder.glob("gbcausal-out/same-*/directions.html")
-    assert {served.folder / name for name in named} == set(written)
+    assert named == set(map(str, written))
     assert len(named) == 2
+
+
+def test_bad_input_gets_one_sentence_in_the_forms_words(served):
+    start_run(served, "explain", parameters={"file": "table.csv", "table": {"time": "when"}})
+    (run,) = wait_for(lambda: finished_runs(served, "explain"))
+    assert run["state"]["message"].startswith("There is no column 'when' for “Time”;")
+
+    def logged():
+        logs = served.find("logs", logs={"flow_run_id": {"any_": [run["id"]]}})
+        return any(log["message"].startswith("Finished in state Failed") for log in logs) and logs
+
+    errors = [log["message"] for log in wait_for(logged) if log["level"] >= logging.ERROR]
+    assert errors == [run["state"]["message"]]
+
+
+def test_runs_that_are_submitted_together_are_all_taken(served):
+    later = {"type": "SCHEDULED", "state_details": {"scheduled_time": "2999-01-01T00:00:00Z"}}
+    with ThreadPoolExecutor(6) as pool:
+        answers = pool.map(lambda _: start_run(served, "demo", state=later), range(12))
+    assert [answer.status_code for answer in answers] == [201] * 12
 
 
 def test_the_schedule_fires_and_then_finds_nothing_to_do(served):
@@ -151,6 +190,7 @@ def test_ctrl_c_stops_everything(served):
     wait_for(lambda: all_gone(family))
 
 
+@pytest.mark.slow
 def test_a_watch_looks_at_once_and_outlasts_a_kill_during_a_run(tmp_path):
     write_table(tmp_path / "table.csv")
     plan = tmp_path / "plan"

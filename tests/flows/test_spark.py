@@ -61,6 +61,7 @@ def master(work):
         yield url
 
 
+@pytest.mark.slow
 def test_a_cluster_reads_the_rows_itself_and_gives_the_librarys_answer(
     master, work, prefect_server, gbcausal, tmp_path
 ):
@@ -90,6 +91,7 @@ def allocating(monkeypatch, executor_cores):
     monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", " ".join([*options, "pyspark-shell"]))
 
 
+@pytest.mark.slow
 def test_dynamic_allocation_starts_from_no_executor_and_scales_out(
     master, work, monkeypatch, tmp_path
 ):
@@ -104,6 +106,7 @@ def test_dynamic_allocation_starts_from_no_executor_and_scales_out(
     assert_same_tests(out, library_tests(file, "var"))
 
 
+@pytest.mark.slow
 def test_a_cluster_that_gives_no_executor_is_named(master, gbcausal, monkeypatch, tmp_path):
     allocating(monkeypatch, executor_cores=64)
     monkeypatch.setenv("GBCAUSAL_CLUSTER_WAIT", "2")
@@ -112,6 +115,7 @@ def test_a_cluster_that_gives_no_executor_is_named(master, gbcausal, monkeypatch
     assert f"No executor came from {master} in 2 s" in the_error(done, status=1)
 
 
+@pytest.mark.slow
 def test_local_mode_outlasts_a_killed_worker_and_leaves_no_process(tmp_path):
     file, plan = write_table(tmp_path / "table.csv"), tmp_path / "plan"
     plan.write_text("die once")
@@ -131,6 +135,7 @@ def test_a_master_that_is_not_there_is_named(gbcausal, tmp_path):
     assert f"No Spark master answers at {url}" in the_error(done, status=2)
 
 
+@pytest.mark.slow
 def test_a_list_that_fails_on_an_executor_is_named(gbcausal, tmp_path):
     write_table(tmp_path / "table.csv")
     (tmp_path / "plan").write_text("fail")
@@ -138,6 +143,7 @@ def test_a_list_that_fails_on_an_executor_is_named(gbcausal, tmp_path):
     assert "test lists of x3 failed" in the_error(done, status=1)
 
 
+@pytest.mark.slow
 def test_the_published_method_runs_on_mllib_under_keys_of_its_own(gbcausal, tmp_path):
     file = write_table(tmp_path / "table.csv", system="linear")
     arguments = ["discover", file, "--method=gbc-linear", "--max-lag=1", "--columns=x2,x3"]

@@ -39,6 +39,7 @@ def test_streaming_gives_the_librarys_answer_and_mends_a_lost_part(job):
     assert [part.stat().st_mtime_ns for part in others] == written
 
 
+@pytest.mark.slow
 def test_an_input_rewritten_half_way_never_mixes_two_tables(job, monkeypatch):
     original, write = Path(job.file).read_bytes(), LagTable.write
 

@@ -106,7 +106,7 @@ def test_pairs_are_read_from_a_signed_link(site, gbcausal, tmp_path):
 
 def test_a_flow_stores_no_secret_whether_it_ends_well_or_not(prefect_server, site, tmp_path):
     with web_server(site) as url, ftp_server(tmp_path) as ftp:
-        discover(f"{url}/titled.csv.gz?sig={SECRET}", f"{ftp}/out", VAR)
+        discover(f"{url}/titled.csv.gz?sig={SECRET}", f"{ftp}/out", settings=VAR)
         with pytest.raises(RunError, match="403"):
             discover.with_options(name="other")(f"{url}/table.csv?sig={SECRET}x", f"{ftp}/out")
         with pytest.raises(RunError, match="password"):
@@ -121,6 +121,7 @@ def test_a_flow_stores_no_secret_whether_it_ends_well_or_not(prefect_server, sit
 
 
 @pytest.mark.parametrize("pattern", ["part*.csv", "part?.csv"])
+@pytest.mark.slow
 def test_a_job_lives_on_an_ftp_server(site, gbcausal, tmp_path, pattern):
     frame = pd.read_csv(site / "table.csv")
     frame[:900].to_csv(site / "part1.csv", index=False)

@@ -16,7 +16,7 @@ def test_a_growing_folder_shows_what_came_and_went(prefect_server, tmp_path):
 
     def look(alpha=1e-6):
         settings = Settings(1, "var", alpha)
-        return watch(str(folder), str(out), settings, return_state=True)
+        return watch(str(folder), str(out), settings=settings, return_state=True)
 
     def logged():
         return pd.read_csv(out / "changes.csv")[["change", "cause", "effect"]].to_numpy().tolist()
@@ -43,7 +43,7 @@ def test_a_growing_folder_shows_what_came_and_went(prefect_server, tmp_path):
 def test_results_that_were_lost_or_replaced_are_made_again(prefect_server, tmp_path):
     mine, other = (str(write_table(tmp_path / f"{seed}.csv", seed=seed)) for seed in (0, 1))
     out, settings = tmp_path / "out", Settings(1, "var")
-    look = partial(watch, mine, str(out), settings, return_state=True)
+    look = partial(watch, mine, str(out), settings=settings, return_state=True)
     look()
     (out / "report.html").unlink()
     assert look().name == "Completed"

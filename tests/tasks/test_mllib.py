@@ -35,7 +35,13 @@ def run(folder, frame, settings, engine, **options):
     frame.to_parquet(folder / "rows.parquet")
     where = EngineOptions(engine)
     return run_job(
-        Job(str(folder / "rows.parquet"), str(folder / "out"), settings, engine=where, **options)
+        Job(
+            str(folder / "rows.parquet"),
+            str(folder / "out"),
+            settings=settings,
+            engine=where,
+            **options,
+        )
     )
 
 
@@ -69,6 +75,7 @@ def test_trees_on_level_one_give_the_librarys_edges_and_stop_early(tmp_path, fit
     np.testing.assert_allclose(spark.stages["error"], local.stages["error"], rtol=0.05)
 
 
+@pytest.mark.slow
 def test_reproduce_times_levels_on_mllib(tmp_path, fits):
     job = Timed("gbc-linear", 1_000, workers=2, levels=2, targets=("x4",))
     with Engine() as engine:
@@ -82,6 +89,6 @@ def test_in_a_flow_the_lists_are_one_task_that_takes_its_options(prefect_server,
 
     chain(2_000, slope=1.5)[["a", "b"]].to_parquet(file := tmp_path / "rows.parquet")
     settings, spark = Settings(1, "gbc-linear", targets=("b",)), EngineOptions("spark")
-    discover(str(file), str(tmp_path / "out"), settings, engine=spark, level_one=True)
+    discover(str(file), str(tmp_path / "out"), settings=settings, engine=spark, level_one=True)
     assert fits == [1, 0]
     wait_for(lambda: search(prefect_server, "task_runs", task_runs={"name": {"like_": "on MLlib"}}))

@@ -7,6 +7,7 @@ import numpy as np
 
 from causal_core.boost.basis.groups import Groups, Terms
 from causal_core.boost.basis.kernels import copy_columns, group_grams
+from causal_core.boost.basis.modulations import MODULATED, Modulation, Times, modulate
 from causal_core.boost.basis.plan import Basis
 from causal_core.boost.preparation.adjusted import Adjusted
 from causal_core.boost.preparation.autoregression import stack_lags
@@ -22,7 +23,7 @@ class Design:
     A column has a place for each row after the first ``reach``.
 
     Attributes:
-        counts: How many times each row counts: 0 if it cannot be used, else 1 or the rows' weight.
+        counts: How many times each row counts: 0 if it cannot be used, else 1 or the row's weight.
         within: The transformation of a panel's short runs, which every column has had.
         inflation: If the targets make up for the bias of that, by what factor this widens a
             variance; else 0.
@@ -32,7 +33,7 @@ class Design:
         """The first ``lead`` rows serve only as the past of the others."""
         self.basis, self.groups, self.adjusted = basis, groups, adjusted
         self.reach = reach = max(basis.lags)
-        rows = adjusted.rows
+        rows, course = adjusted.rows, basis.preparation.course
         self.n_rows = len(rows) - reach
         self.features = basis.sources.features(adjusted)
         self._starts = self.start_of(groups.feature, groups.delay)
@@ -42,10 +43,41 @@ class Design:
         for start in adjusted.terms.shifts.starts(rows):
             usable[max(start - 1, 0) : start + AFTERMATH + 1] = False
         usable = usable[reach:] & ~self._after(basis.preparation.shocks.strike_all(adjusted))
-        self._use_rows(usable * (1.0 if rows.weight is None else rows.weight[reach:]))
+        self._lost = adjusted.fit.n_terms + (course.share * self.n_rows if course else 0)
+        n_runs = np.count_nonzero(np.diff(rows.run[reach:])) + 1
+        self._short_runs = n_runs >= 3 and self.n_rows <= LONGEST_RUN * n_runs
+        self._count(usable, basis.selection.weights(rows))
+
+    def select(self, weights: np.ndarray) -> tuple["Design", np.ndarray]:
+        """The design for fewer of the rows, and which of the rows here it holds.
+
+        It holds only the rows that count and their past, so a small part is quickly fitted.
+        """
+        held, reach, adjusted = np.ones(len(weights), bool), self.reach, self.adjusted
+        if not self._short_runs:
+            # A row is held if one of the next few counts.
+            counted = np.r_[0, np.cumsum(weights > 0)]
+            held = counted[np.minimum(np.arange(len(held)) + reach + 1, len(held))] > counted[:-1]
+            held[: reach + 1] = True
+        design, places = copy(self), np.flatnonzero(held[reach:])
+        for name, member in vars(Design).items():
+            if isinstance(member, cached_property):
+                vars(design).pop(name, None)
+        design.adjusted, design.n_rows = adjusted.take(held), len(places)
+        design.features = np.ascontiguousarray(self.features.compress(held, axis=1))
+        design._starts = design.start_of(self.groups.feature, self.groups.delay)
+        design._whole = design.adjusted.rows.has_history(reach)[reach:]
+        design._lost = self._lost * len(places) / self.n_rows
+        design._count(self._usable[places], weights[held])
+        return design, held[reach:]
+
+    def _count(self, usable: np.ndarray, weights: np.ndarray | None) -> None:
+        adjusted, basis, reach = self.adjusted, self.basis, self.reach
+        self._usable, self._share = usable, 1.0 if weights is None else weights.mean()
+        self._use_rows(usable * (1.0 if weights is None else weights[reach:]))
         self._targets, self.inflation = adjusted.values[:, reach:], 0.0
         if self.within:
-            columns = stack_lags(adjusted.values, np.arange(reach, len(rows)), basis.lags)
+            columns = stack_lags(adjusted.values, np.arange(reach, len(adjusted.rows)), basis.lags)
             if corrected := self.within.unbias(columns, basis.lags):
                 fit, slopes = corrected
                 self._targets = fit.residuals(columns, fit.slopes - slopes)
@@ -77,28 +109,22 @@ class Design:
 
     def share(self) -> "Design":
         """Work out now what every effect needs, so that threads do not each do so."""
-        _ = self.grams, self.factors if self.basis.smooth else None
+        _ = self.grams, self.times, self.factors if self.basis.smooth else None
         return self
 
     def lost_rows(self, variable: int) -> float:
         """The degrees of freedom that a variable's deterministic terms have taken."""
-        course, weight = self.basis.preparation.course, self.adjusted.rows.weight
-        lost = self._n_terms[variable] + (course.share * self.n_rows if course else 0)
-        return float(lost * (1 if weight is None else weight.mean()))
+        return float(self._lost[variable] * self._share)
 
     @cached_property
-    def _n_terms(self) -> np.ndarray:
-        return self.adjusted.fit.n_terms
+    def times(self) -> Times:
+        rows = self.adjusted.rows
+        return Times(rows.tick[self.reach :], self.basis.selection.parts(rows)[self.reach :])
 
     @cached_property
     def grams(self) -> np.ndarray:
         """Each group's cross-products with itself, over all usable rows."""
-        return self.weighted_grams(self.starts, self.counts)
-
-    def weighted_grams(self, starts: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        grams = np.zeros((len(starts), self.groups.width, self.groups.width))
-        group_grams(self.flat, starts, weights, grams)
-        return grams
+        return weighted_grams(self.flat, self.starts, self.counts)
 
     def target(self, variable: int) -> np.ndarray:
         return self._transform(self._targets[variable][None])[0]
@@ -126,22 +152,28 @@ class Design:
         lag = self.groups.delay[group, 0]
         return self.adjusted.missing[variable, self.reach - lag : -lag]
 
-    def read(self, terms: Terms) -> np.ndarray:
+    def read(self, terms: Terms, modulations: tuple[Modulation, ...] = ()) -> np.ndarray:
         """The columns of any terms, stacked."""
         columns = self._plain(self.start_of(terms[:, 0], terms[:, 1]))
-        if len(joint := np.flatnonzero(terms[:, 2])):
+        if len(joint := np.flatnonzero(terms[:, 2] * (terms[:, 2] > MODULATED))):
             columns[joint] *= self._plain(self.start_of(terms[joint, 2], terms[joint, 3]))
+        if modulations:
+            modulate(columns, terms[:, 2], modulations, self.times)
         return self._transform(columns)
 
     @cached_property
-    def factors(self) -> np.ndarray:
-        """The first two cosines of each single-lag group, shaped (groups, 2, rows), in float32."""
+    def factors(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first two cosines of the single-lag groups: their distinct columns, and their places.
+
+        The columns are in float32, and the places are shaped (groups, 2).
+        """
         singles = np.flatnonzero(self.groups.lag)
         starts = self.start_of(self.groups.factors[singles, :2], self.groups.lag[singles, None])
-        factors = np.empty((starts.size, self.n_rows), np.float32)
-        for at in range(0, starts.size, _AT_ONCE):
-            factors[at : at + _AT_ONCE] = self._plain(starts.ravel()[at : at + _AT_ONCE])
-        return factors.reshape(-1, 2, self.n_rows)
+        distinct, places = np.unique(starts, return_inverse=True)
+        columns = np.empty((len(distinct), self.n_rows), np.float32)
+        for at in range(0, len(distinct), _AT_ONCE):
+            columns[at : at + _AT_ONCE] = self._plain(distinct[at : at + _AT_ONCE])
+        return columns, places.reshape(starts.shape)
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -173,7 +205,11 @@ class Design:
 
     def _plan_within(self, usable: np.ndarray) -> WithinRuns | None:
         run, slow = self.adjusted.rows.run[self.reach :], self.basis.preparation.terms.slow
-        n_runs = np.count_nonzero(np.diff(run)) + 1
-        if not slow or n_runs < 3 or len(run) > LONGEST_RUN * n_runs or not usable.any():
-            return None
-        return WithinRuns(run, usable, slow)
+        return WithinRuns(run, usable, slow) if slow and self._short_runs and usable.any() else None
+
+
+def weighted_grams(flat: np.ndarray, starts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The weighted cross-products within each group of columns. ``starts`` has a line for each."""
+    grams = np.zeros((*starts.shape, starts.shape[1]))
+    group_grams(flat, starts, weights, grams)
+    return grams

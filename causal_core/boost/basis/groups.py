@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causal_core.boost.basis.modulations import MODULATED
 from causal_core.boost.basis.plan import Basis
 from causal_core.boost.basis.sources import LEVELS
 
@@ -19,6 +20,7 @@ Terms = np.ndarray
 """A row per column of a design: a feature and its lag, times a second feature at its lag.
 
 Feature 0 is the constant, so a plain column ends in zeros. A feature of -1 makes a column of zeros.
+A second feature of `MODULATED` or less is a modulation, and so is such a second group of a pair.
 """
 
 
@@ -54,9 +56,14 @@ class Groups:
         terms[: len(kept), :, 0], terms[: len(kept), :, 1] = self.feature[kept], self.delay[kept]
         joint, used = terms[len(kept) :], slice(len(JOINT_FACTORS))
         joint[:, :, 0] = -1
+        timed, numbers, pairs = pairs[:, 1] <= MODULATED, pairs[:, 1], pairs.clip(0)
         for side, choice in enumerate(np.transpose(JOINT_FACTORS)):
             joint[:, used, 2 * side] = self.factors[pairs[:, side]][:, choice]
             joint[:, used, 2 * side + 1] = self.lag[pairs[:, side], None]
+        if timed.any():
+            first = pairs[timed, 0]
+            joint[timed, :, 0], joint[timed, :, 1] = self.feature[first], self.delay[first]
+            joint[timed, :, 2], joint[timed, :, 3] = numbers[timed, None], 0
         return terms.reshape(-1, 4)
 
 
@@ -84,19 +91,19 @@ def lay_out_groups(basis: Basis) -> Groups:
         parts.append((np.zeros(count, np.int64), feature, np.resize(group, width), submodels))
     source = np.r_[0, np.tile(np.arange(count), len(parts))]
     series = np.r_[-1, sources.series[source[1:]]]
+    lag = np.concatenate([[0], *(part[0] for part in parts)])
     submodels = np.vstack([np.zeros(width), *(part[3] for part in parts)])
-    submodels[1:] /= np.bincount(series[1:], submodels[1:].sum(axis=1))[series[1:], None]
     feature = np.vstack([np.where(place == 0, 0, -1), *(part[1] for part in parts)])
-    smooth = (feature[:, 2] >= 0) & ~indicators[source]
-    return Groups(
-        series=series,
-        source=source,
-        lag=np.concatenate([[0], *(part[0] for part in parts)]),
-        feature=feature,
-        delay=np.vstack([0 * place, *(np.tile(part[2], (count, 1)) for part in parts)]),
-        submodels=submodels,
-        factors=np.where(smooth[:, None], feature[:, [2, 1, 0]], feature[:, :3]),
+    delay = np.vstack([0 * place, *(np.tile(part[2], (count, 1)) for part in parts)])
+    far = set(basis.far)
+    kept = (lag <= basis.near) | [at in far for at in zip(series, lag, strict=True)]
+    series, source, lag, feature, delay, submodels = (
+        each[kept] for each in (series, source, lag, feature, delay, submodels)
     )
+    submodels[1:] /= np.bincount(series[1:], submodels[1:].sum(axis=1))[series[1:], None]
+    smooth = (feature[:, 2] >= 0) & ~indicators[source]
+    factors = np.where(smooth[:, None], feature[:, [2, 1, 0]], feature[:, :3])
+    return Groups(series, source, lag, feature, delay, submodels, factors)
 
 
 def _nested_weights(size: int, width: int) -> np.ndarray:

@@ -46,6 +46,33 @@ def dot_columns(flat: np.ndarray, starts: np.ndarray, vectors: np.ndarray, out: 
                         out[i + 1, live[at + k]] += (va, vb, vc, vd)[k]
 
 
+@kernel(fastmath=_SUMS_IN_ANY_ORDER)
+def binned_products(
+    flat: np.ndarray, starts: np.ndarray, vector: np.ndarray, bins: np.ndarray, out: np.ndarray
+) -> None:
+    """Add the vector times column j to ``out[j]``, each row in its bin, four columns at a time."""
+    for at in range(0, len(starts), 4):
+        last = min(len(starts) - at, 4) - 1
+        a, b = flat[starts[at] :], flat[starts[at + min(1, last)] :]
+        c, d = flat[starts[at + min(2, last)] :], flat[starts[at + last] :]
+        va = vb = vc = vd = 0.0
+        for t in range(len(vector)):
+            va += vector[t] * a[t]
+            vb += vector[t] * b[t]
+            vc += vector[t] * c[t]
+            vd += vector[t] * d[t]
+            if t + 1 == len(vector) or bins[t + 1] != bins[t]:
+                place = np.uint64(bins[t])
+                out[at + last, place] += vd
+                if last > 0:
+                    out[at, place] += va
+                if last > 1:
+                    out[at + 1, place] += vb
+                if last > 2:
+                    out[at + 2, place] += vc
+                va = vb = vc = vd = 0.0
+
+
 @kernel()
 def copy_columns(flat: np.ndarray, starts: np.ndarray, scale: np.ndarray, out: np.ndarray) -> None:
     """Write each column, times ``scale``, to a row of ``out``."""

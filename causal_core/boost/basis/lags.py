@@ -1,5 +1,7 @@
 """The choice of lags when ``max_lag`` is "auto"."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import chdtrc
 
@@ -12,20 +14,27 @@ MOST_FAR_LAGS = 40
 _HIGHEST_ORDER = 8
 _ROWS_A_LAG = 12
 _WORK = 3e9
+# A far lag costs its length in rows at every gap, and must leave this share of them.
+_LEFT_BY_GAPS = 0.8
 # What a further lag must take off the noise of the average equation, past what chance would.
 _WORTHWHILE = 0.02
 
 
-def lags_to_search(adjusted: Adjusted) -> int:
+def lags_to_search(adjusted: Adjusted, n_counted: int) -> int:
     """As far back as the rows allow, with half of them left, and as their number makes quick."""
     rows = adjusted.rows
     affordable = max(int(_WORK / (len(adjusted.values) ** 2 * len(rows))), 30)
-    farthest = min(FARTHEST, len(rows) // _ROWS_A_LAG, affordable)
+    farthest = min(FARTHEST, n_counted // _ROWS_A_LAG, affordable)
     if adjusted.terms.slow:  # A short run that loses its level has few rows to spare.
         farthest = min(farthest, len(rows) // (len(adjusted.bounds) - 1) // 4)
     needed = rows.has_history(1).sum() / 2
     while farthest > 1 and rows.has_history(farthest).sum() < needed:
         farthest = farthest * 7 // 8
+    unbroken = replace(rows, tick=np.arange(len(rows)))
+    while farthest > _HIGHEST_ORDER and (
+        rows.has_history(farthest).sum() < _LEFT_BY_GAPS * unbroken.has_history(farthest).sum()
+    ):
+        farthest = max(farthest * 7 // 8, _HIGHEST_ORDER)
     return max(farthest, 1)
 
 
@@ -51,8 +60,9 @@ def choose_order(adjusted: Adjusted, farthest: int) -> int:
     return int(orders[np.r_[True, needed]][-1])
 
 
-def far_lags(leads: np.ndarray, near: int) -> tuple[int, ...]:
-    """The clearest lags past ``near`` among the confirmed `find_leads`."""
+def far_places(leads: np.ndarray, near: int, series: np.ndarray) -> tuple[tuple[int, int], ...]:
+    """The (series, lag) of the confirmed `find_leads`, at the clearest lags past ``near``."""
     confirmed = leads[(leads[:, 2] > near) & (leads[:, 4] > 0)]
-    ranked = dict.fromkeys(confirmed[np.argsort(-confirmed[:, 4], kind="stable"), 2].tolist())
-    return tuple(sorted(int(lag) for lag in list(ranked)[:MOST_FAR_LAGS]))
+    places = confirmed[np.argsort(-confirmed[:, 4], kind="stable"), 1:3].astype(np.int64).tolist()
+    lags = list(dict.fromkeys(lag for _, lag in places))[:MOST_FAR_LAGS]
+    return tuple(sorted({(int(series[cause]), lag) for cause, lag in places if lag in lags}))

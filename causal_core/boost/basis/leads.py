@@ -5,7 +5,7 @@ must then hold its place against the other nominees, so that an echo of a nearer
 Both bars allow for the whole search.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import fft
@@ -17,6 +17,7 @@ from causal_core.boost.preparation.autoregression import autoregress, bounded
 from causal_core.boost.preparation.plan import Preparation
 from causal_core.boost.tiles import cut_tiles
 from causal_core.method import Sums
+from causal_core.selection import Selection
 from causal_core.tables.rows import Rows, Span, join_rows
 from causal_core.threads import thread_map
 
@@ -34,6 +35,7 @@ class LeadSearch:
     near: int
     farthest: int
     n_rows: int
+    selection: Selection
 
 
 def scan_leads(plan: LeadSearch, rows: Rows, chunk: Span) -> Sums:
@@ -44,7 +46,8 @@ def scan_leads(plan: LeadSearch, rows: Rows, chunk: Span) -> Sums:
         missing = []
         for tile, lead in tiles:
             adjusted, kept = plan.preparation.adjust_tile(tile), slice(lead * bool(parts), None)
-            parts.append(Rows(adjusted.values[:, kept], tile.tick[kept], tile.run[kept]))
+            weight = plan.selection.weights(tile)
+            parts.append(replace(tile, values=adjusted.values, weight=weight).take(kept))
             missing.append(adjusted.missing[:, kept])
         return find_leads(join_rows(parts), np.hstack(missing), plan)
 
@@ -57,6 +60,8 @@ def find_leads(adjusted: Rows, missing: np.ndarray, plan: LeadSearch) -> np.ndar
     """Rows of effect, cause, lag, evidence, and for a confirmed far lag its evidence then."""
     values, count = adjusted.values, len(adjusted.values)
     used = adjusted.has_history(plan.farthest) & ~missing
+    if adjusted.weight is not None:
+        used &= adjusted.weight > 0
     levels = bounded(values)
     changes = np.diff(values, prepend=0.0) * adjusted.has_history(1)
     features = np.vstack([levels, bounded(np.abs(levels)), bounded(changes)])

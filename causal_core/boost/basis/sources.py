@@ -115,12 +115,20 @@ def plan_sources(variables: Variables, adjusted: Adjusted, smooth: bool) -> Sour
             plans += [(series, i, LEVELS, min(own[-1] + 1 - i, width), 1.0, *blank) for i in firsts]
             continue
         variable = int(own[0])
+        # Two values have no curve, though a level taken out of each run would give them many.
+        curved = smooth and not (
+            variables.discrete[variable] and _is_binary(adjusted.raw[variable])
+        )
         wanted = [True, walks[variable], has_raw[variable]]
         for kind in np.array([VALUE, CHANGE, RAW])[wanted].tolist():
             numbers = _numbers(kind, variable, adjusted.values, adjusted.changes, adjusted.raw)
             numbers = numbers[~adjusted.missing[variable]]
-            plans.append((series, variable, kind, *_plan_number(numbers, width, smooth)))
+            plans.append((series, variable, kind, *_plan_number(numbers, width, curved)))
     return Sources(*(np.array(field) for field in zip(*plans, strict=True)))
+
+
+def _is_binary(values: np.ndarray) -> bool:
+    return len(np.unique(values[~np.isnan(values)])) <= 2
 
 
 def _numbers(

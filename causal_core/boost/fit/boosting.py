@@ -8,9 +8,12 @@ from scipy.special import chdtri
 from causal_core.boost.fit.candidates import Candidates
 from causal_core.boost.fit.least_squares import Chosen, Fit
 
-_FALSE_PICKS = 0.1
+_FALSE_PICKS, _FALSE_CHANGES = 0.1, 0.01
 _ROWS_A_COLUMN = 5
 _MOST_COLUMNS = 400
+# Among heavy-tailed rows there is always one more column that explains a few of them. So a column
+# must explain this share of the residual for each that the fit has past the first few.
+_CROWDING, _ROOMY = 2e-4, 12
 _KNOWN, _NEW, _JOINT = 0, 1, 2
 
 
@@ -20,13 +23,26 @@ def boost(fit: Fit, allowed: np.ndarray) -> Fit:
     closed = ~(allowed[:, None] & (candidates.submodels > 0))
     while fit.size < min(fit.products.n / _ROWS_A_COLUMN, _MOST_COLUMNS):
         gains, ranks = fit.gains()
-        profit = fit.evidence(gains, ranks) - penalties(candidates, fit.terms, ranks)
+        crowding = _CROWDING * max(fit.size - _ROOMY, 0) * fit.freedom * ranks
+        penalty = np.maximum(penalties(candidates, fit.terms, ranks), crowding)
+        profit = fit.evidence(gains, ranks) - penalty
         profit[closed] = -np.inf
         # Rounding must not choose between submodels that span the same columns.
         group, last = divmod(int((profit >= profit.max() - 1e-7).argmax()), fit.width)
         if not profit[group, last] > 0:
             break
         fit.add({group: last + 1})
+    return fit
+
+
+def take_in(fit: Fit, series: np.ndarray) -> Fit:
+    """Add the best straight line of each of these series that the fit lacks, paying or not."""
+    candidates = fit.products.candidates
+    for each in series.tolist():
+        holding = candidates.holding(each)
+        if holding.any() and not holding[list(fit.terms)].any():
+            plain = holding & (np.arange(len(holding)) < len(candidates.kept))
+            fit.add({int(np.where(plain, fit.gains()[0][:, 0], -1).argmax()): 1})
     return fit
 
 
@@ -55,7 +71,18 @@ def penalties(candidates: Candidates, terms: Chosen, ranks: np.ndarray) -> np.nd
     known[candidates.series[chosen]] = known[candidates.partner[chosen]] = True
     kind = np.where(known[candidates.series], _KNOWN, _NEW)
     kind[len(candidates.kept) :] = _JOINT
-    return _penalties_by_class(candidates)[kind[:, None], ranks]
+    found = _penalties_by_class(candidates)[kind[:, None], ranks]
+    for at in np.flatnonzero(candidates.modulated >= 0).tolist():
+        chance = candidates.modulations[candidates.modulated[at]].chance
+        found[at] = change_penalties(candidates, chance)[ranks[at]]
+    return found
+
+
+def change_penalties(candidates: Candidates, chance: float) -> np.ndarray:
+    """Those of a modulated group, by rank. ``chance`` is the prior weight of its modulation."""
+    basis = candidates.design.basis
+    level = _FALSE_CHANGES * chance / (len(basis.sources) * len(basis.lags))
+    return _quantiles(level, candidates.width)
 
 
 def joint_penalties(candidates: Candidates) -> np.ndarray:

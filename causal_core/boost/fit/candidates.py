@@ -1,37 +1,78 @@
-"""The groups that one effect may draw on, and their cross-products."""
+"""The groups that one effect may draw on."""
 
-from abc import ABC, abstractmethod
+from copy import copy
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from causal_core.boost.basis.design import Design
 from causal_core.boost.basis.groups import JOINT_FACTORS, Terms
-from causal_core.boost.basis.kernels import copy_columns, dot_columns, group_grams
+from causal_core.boost.basis.kernels import copy_columns
+from causal_core.boost.basis.modulations import MODULATED, Modulation, Times, modulate
 
 NO_PAIRS = np.empty((0, 2), np.int64)
 
 
 class Candidates:
-    """Some of a design's groups, then joint groups of ``pairs`` of its groups.
+    """Some of a design's groups, then the groups made of ``pairs``: joint, or modulated.
 
     Column k of candidate g is number ``g * width + k``. ``series`` and ``partner`` differ only for
     a joint group.
+
+    Attributes:
+        ends: The design's groups behind each pair; one twice, if it is modulated.
+        modulated: Each candidate's place among the ``modulations``, or -1.
     """
 
-    def __init__(self, design: Design, kept: np.ndarray, pairs: np.ndarray = NO_PAIRS) -> None:
-        self.design, self.kept, self.pairs = design, kept, pairs
-        groups = design.groups
-        self.width = groups.width
-        self.starts = design.starts[kept].ravel()
-        self.series = groups.series[np.concatenate([kept, pairs[:, 0]])]
-        self.partner = groups.series[np.concatenate([kept, pairs[:, 1]])]
-        joint_submodels = np.zeros((len(pairs), self.width))
-        joint_submodels[:, [0, 1, len(JOINT_FACTORS) - 1]] = 0.35, 0.3, 0.35
-        self.submodels = np.vstack([groups.submodels[kept], joint_submodels])
+    def __init__(
+        self,
+        design: Design,
+        kept: np.ndarray,
+        pairs: np.ndarray = NO_PAIRS,
+        modulations: tuple[Modulation, ...] = (),
+    ) -> None:
+        self.design, self.kept, self.width = design, kept, design.groups.width
+        self._pair_up(pairs, modulations)
+
+    def _pair_up(self, pairs: np.ndarray, modulations: tuple[Modulation, ...]) -> None:
+        groups, kept, timed = self.design.groups, self.kept, pairs[:, 1] <= MODULATED
+        self.pairs, self.modulations = pairs, modulations
+        self.ends = np.where(pairs < 0, pairs[:, :1], pairs)
+        self.series = groups.series[np.concatenate([kept, self.ends[:, 0]])]
+        self.partner = groups.series[np.concatenate([kept, self.ends[:, 1]])]
+        self.modulated = np.full(len(self.series), -1)
+        paired = np.zeros((len(pairs), self.width))
+        paired[:, [0, 1, len(JOINT_FACTORS) - 1]] = 0.35, 0.3, 0.35
+        if modulations:
+            self.modulated[len(kept) :][timed] = MODULATED - pairs[timed, 1]
+            paired[timed] = groups.submodels[pairs[timed, 0]]
+            paired[pairs[:, 0] == 0, 0] = 1
+        self.submodels = np.vstack([groups.submodels[kept], paired])
 
     def __len__(self) -> int:
         return len(self.series)
+
+    def widened(self, more: np.ndarray, modulations: tuple[Modulation, ...] = ()) -> Self:
+        """With more pairs. ``modulations``, if given, begin with those that it has."""
+        wider = copy(self)
+        for name in ("terms", "joints"):
+            vars(wider).pop(name, None)
+        wider._pair_up(np.vstack([self.pairs, more]), modulations or self.modulations)
+        return wider
+
+    @property
+    def times(self) -> Times:
+        return self.design.times
+
+    @property
+    def flat(self) -> np.ndarray:
+        """With `starts`, the plain columns as the kernels take them."""
+        return self.design.flat
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return self.design.starts[self.kept].ravel()
 
     @cached_property
     def terms(self) -> Terms:
@@ -39,17 +80,22 @@ class Candidates:
 
     @cached_property
     def joints(self) -> np.ndarray:
-        return self.design.read(self.design.groups.terms(self.kept[:0], self.pairs))
+        terms = self.design.groups.terms(self.kept[:0], self.pairs)
+        return self.design.read(terms, self.modulations)
 
     def holding(self, series: int) -> np.ndarray:
         return (self.series == series) | (self.partner == series)
 
+    def plain(self, groups: np.ndarray) -> np.ndarray:
+        """The candidates that are these groups of the design."""
+        return np.searchsorted(self.kept, groups)
+
     def read(self, columns: np.ndarray, rows: slice = slice(0, None)) -> np.ndarray:
         """The values of some columns, stacked."""
-        size = len(self.design.counts[rows])
+        size = len(self.times.tick[rows])
         out = np.empty((len(columns), size))
         starts = self.starts.take(columns, mode="clip")
-        copy_columns(self.design.flat[rows.start :], starts, np.ones(size), out)
+        copy_columns(self.flat[rows.start :], starts, np.ones(size), out)
         if len(self.pairs):
             joint = columns >= len(self.starts)
             out[joint] = self.joints[columns[joint] - len(self.starts), rows]
@@ -59,7 +105,8 @@ class Candidates:
 class KeptCandidates(Candidates):
     """Candidates whose values are those of the rows kept from a long table.
 
-    ``places`` gives each column's place in ``matrix``, or -1 for a column of zeros.
+    ``places`` gives the place in ``matrix`` of each column of the groups and then of the ``pairs``,
+    or -1 for a column of zeros. Only modulated pairs can be added.
     """
 
     def __init__(
@@ -69,97 +116,29 @@ class KeptCandidates(Candidates):
         pairs: np.ndarray,
         matrix: np.ndarray,
         places: np.ndarray,
+        times: Times,
     ) -> None:
         super().__init__(design, kept, pairs)
-        self._matrix, self._places = matrix, places
+        self._matrix, self._times = matrix, times
+        self._starts = np.where(places < 0, -1, places * matrix.shape[1]).reshape(-1, self.width)
 
-    def read(self, columns: np.ndarray, rows: slice = slice(0, None)) -> np.ndarray:
-        places = self._places[columns]
-        return self._matrix[places, rows] * (places >= 0).astype(float)[:, None]
+    @property
+    def times(self) -> Times:
+        return self._times
 
+    @property
+    def flat(self) -> np.ndarray:
+        return self._matrix.ravel()
 
-class Products(ABC):
-    """All that boosting needs to know of the rows.
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return self._starts[: len(self.kept)].ravel()
 
-    Attributes:
-        grams: Each group's cross-products with itself.
-        scores: Each column times the target.
-        total: The target's sum of squares.
-        n: The rows, less the degrees of freedom already spent.
-    """
-
-    candidates: Candidates
-    grams: np.ndarray
-    scores: np.ndarray
-    total: float
-    n: float
-
-    @abstractmethod
-    def cross(self, columns: np.ndarray) -> np.ndarray:
-        """Some columns times every column."""
-
-
-class RowProducts(Products):
-    """Products worked out from rows in memory, only as boosting asks for them."""
-
-    def __init__(
-        self, candidates: Candidates, target: np.ndarray, weights: np.ndarray, n: float
-    ) -> None:
-        design = candidates.design
-        self.target, self.weights, self.n = target, weights, n
-        self.total = float(target @ (weights * target))
-        self._known: dict[int, np.ndarray] = {}
-        self._plain_scores = self._dot(candidates, (weights * target)[None])[0]
-        self._plain_grams = (
-            design.grams[candidates.kept]
-            if weights is design.counts
-            else design.weighted_grams(design.starts[candidates.kept], weights)
-        )
-        self.widen(candidates)
-
-    def widen(self, candidates: Candidates) -> None:
-        """Take on other joint groups, keeping what is known of the plain ones."""
-        self.candidates = candidates
-        self._weighted_joints = candidates.joints * self.weights
-        self.scores = np.concatenate([self._plain_scores, self._weighted_joints @ self.target])
-        joint_grams = grams_of(candidates.joints, candidates.width, self.weights)
-        self.grams = np.concatenate([self._plain_grams, joint_grams])
-
-    def cross(self, columns: np.ndarray) -> np.ndarray:
-        candidates = self.candidates
-        if new := [column for column in columns.tolist() if column not in self._known]:
-            vectors = candidates.read(np.array(new)) * self.weights
-            self._known.update(zip(new, self._dot(candidates, vectors), strict=True))
-        plain = np.array([self._known[column] for column in columns.tolist()])
-        if not len(candidates.pairs):
-            return plain
-        return np.hstack([plain, candidates.read(columns) @ self._weighted_joints.T])
-
-    @staticmethod
-    def _dot(candidates: Candidates, vectors: np.ndarray) -> np.ndarray:
-        out = np.zeros((len(vectors), len(candidates.starts)))
-        dot_columns(candidates.design.flat, candidates.starts, vectors, out)
-        return out
-
-
-class SummedProducts(Products):
-    """Products read from a matrix summed over all chunks, whose last column is the target."""
-
-    def __init__(self, candidates: Candidates, matrix: np.ndarray, n: float) -> None:
-        self.candidates, self.n = candidates, n
-        self._matrix = matrix[:-1, :-1]
-        self.scores, self.total = matrix[-1, :-1].copy(), float(matrix[-1, -1])
-        each = np.arange(len(candidates))
-        shape = (len(each), candidates.width) * 2
-        self.grams = self._matrix.reshape(shape)[each, :, each, :]
-
-    def cross(self, columns: np.ndarray) -> np.ndarray:
-        return self._matrix[columns]
-
-
-def grams_of(columns: np.ndarray, width: int, weights: np.ndarray) -> np.ndarray:
-    """The weighted cross-products within each ``width`` rows of ``columns``."""
-    starts = (np.arange(len(columns)) * len(weights)).reshape(-1, width)
-    grams = np.zeros((len(starts), width, width))
-    group_grams(columns.ravel(), starts, weights, grams)
-    return grams
+    @cached_property
+    def joints(self) -> np.ndarray:
+        summed = self._starts[len(self.kept) :]
+        starts = np.vstack([summed, self._starts[self.plain(self.pairs[len(summed) :, 0])]])
+        columns = np.empty((starts.size, self._matrix.shape[1]))
+        copy_columns(self.flat, starts.ravel(), np.ones(columns.shape[1]), columns)
+        modulate(columns, self.pairs[:, 1].repeat(self.width), self.modulations, self.times)
+        return columns

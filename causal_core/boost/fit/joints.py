@@ -20,13 +20,12 @@ def screen_pairs(fit: Fit, residual: np.ndarray, allowed: np.ndarray) -> np.ndar
     Products are taken to have unit variance, which is rough, but only nominates. ``allowed`` marks
     the design's groups. Among many, one of each pair must be a likely one.
     """
-    design = fit.products.candidates.design
-    factors = design.factors
+    columns, places = fit.products.candidates.design.factors
     residual = (residual / np.sqrt(residual @ residual + 1e-300)).astype(np.float32)
-    firsts = _likely(fit, residual) if len(factors) > _MOST_IN_FULL else np.arange(len(factors))
-    weighted = (factors[firsts] * residual).reshape(-1, design.n_rows)
-    squares = (weighted @ factors.reshape(-1, design.n_rows).T).astype(float) ** 2
-    squares = squares.reshape(len(firsts), 2, len(factors), 2)
+    firsts = _likely(fit, residual) if len(places) > _MOST_IN_FULL else np.arange(len(places))
+    distinct, at = np.unique(places[firsts], return_inverse=True)
+    squares = ((columns[distinct] * residual) @ columns.T).astype(float) ** 2
+    squares = squares[at.reshape(-1, 2)][:, :, places]
     penalty = joint_penalties(fit.products.candidates)
     profit = np.maximum(squares[:, 0, :, 0] - penalty[1], squares.sum(axis=(1, 3)) - penalty[4])
     return _best_new(fit, profit, firsts, allowed)
@@ -77,10 +76,10 @@ def _likely(fit: Fit, residual: np.ndarray) -> np.ndarray:
     A pure product leaves no trace in the mean of either factor, but does in the variance.
     """
     candidates = fit.products.candidates
-    factors, plain = candidates.design.factors, len(candidates.kept)
+    (columns, places), plain = candidates.design.factors, len(candidates.kept)
     singles = np.flatnonzero(candidates.design.groups.lag)
     size = np.abs(residual) - np.abs(residual).mean()
-    spread = ((factors.reshape(-1, len(size)) @ size).reshape(-1, 2) ** 2).sum(axis=1)
+    spread = ((columns @ size)[places] ** 2).sum(axis=1)
     gain = np.zeros(len(candidates.design.groups.lag))
     gain[candidates.kept] = fit.gains()[0][:plain, 1]
     gain[candidates.kept[[group for group in fit.terms if group < plain]]] = np.inf

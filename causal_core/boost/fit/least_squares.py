@@ -3,7 +3,7 @@
 import numpy as np
 
 from causal_core.boost.basis.kernels import absorb, nested_gains
-from causal_core.boost.fit.candidates import Products
+from causal_core.boost.fit.products import Products
 
 Chosen = dict[int, int]
 """The chosen groups, and how many columns of each."""

@@ -2,20 +2,23 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from causal_core.boost.basis.design import Design
 from causal_core.boost.basis.sources import LEVELS, VALUE
 from causal_core.boost.fit.boosting import boost, prune
-from causal_core.boost.fit.candidates import NO_PAIRS, Candidates, Products, RowProducts
+from causal_core.boost.fit.candidates import Candidates
+from causal_core.boost.fit.changing import screen_changes
 from causal_core.boost.fit.equation import Equation
 from causal_core.boost.fit.joints import screen_hidden_pairs, screen_pairs
 from causal_core.boost.fit.least_squares import Chosen, Fit
+from causal_core.boost.fit.products import Products, RowProducts
 from causal_core.boost.fit.weights import Reweighting, plan_reweighting
 
 _FIXED_LAGS = 6
-_JOINT_ROUNDS = 4
+_JOINT_ROUNDS, _CHANGE_ROUNDS = 4, 5
 _TIGHT = 0.15
 _ROUGHNESS = 0.005
 _MATTERS = 0.02
@@ -32,16 +35,12 @@ class OwnPast:
             series that knows of its past could take credit for.
         fixed: The terms that every fit of this effect keeps.
         shares: How much of ``rss`` each plain group's first column would explain.
-        free: The share of each such column that the effect's own past does not foretell.
-        leans: The sign of each such column's product with the effect's previous value.
     """
 
     rss: float
     slack: float
     fixed: Chosen
     shares: np.ndarray
-    free: np.ndarray
-    leans: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -79,23 +78,32 @@ class Model:
 
     @property
     def equation(self) -> Equation:
-        terms = self.fit.products.candidates.terms[self.fit.columns]
-        return Equation(self.variable, terms, self.fit.coefficients())
+        candidates = self.fit.products.candidates
+        terms = candidates.terms[self.fit.columns]
+        modulations = candidates.modulations * bool((terms[:, 2] < 0).any())
+        return Equation(self.variable, terms, self.fit.coefficients(), None, modulations)
 
 
-def search(design: Design, variable: int, allowed: np.ndarray) -> Model:
-    """Boost on the ``allowed`` groups; then again, if other rows or weights would do better."""
+def search(design: Design, variable: int, allowed: np.ndarray, changes: bool) -> Model:
+    """Boost on the ``allowed`` groups; then again, if other rows or weights would do better.
 
-    def fit(counts: np.ndarray, pairs: np.ndarray, plan: Reweighting | None) -> Model:
+    With ``changes``, modulated groups are sought too.
+    """
+
+    def fit(counts: np.ndarray, first: Model | None, plan: Reweighting | None) -> Model:
         own = design.on_rows(counts)
         target, weights = plan.apply(own, counts) if plan else (own.target(variable), counts)
         rows = FittedRows(target, weights / np.where(counts, counts, 1), counts, counts.sum())
-        candidates = Candidates(own, np.flatnonzero(allowed), pairs)
+        candidates = Candidates(own, np.flatnonzero(allowed))
+        if first:
+            known = first.fit.products.candidates
+            candidates = candidates.widened(known.pairs, known.modulations)
         products = RowProducts(candidates, target, weights, rows.total - own.lost_rows(variable))
-        return Model(variable, *_fit_rows(products, variable, allowed), rows, needed, plan)
+        found = _fit_rows(products, variable, allowed, changes and not first)
+        return Model(variable, *found, rows, needed, plan)
 
     needed = np.empty(0, np.int64)
-    first = fit(design.counts_for(variable, needed), NO_PAIRS, None)
+    first = fit(design.counts_for(variable, needed), None, None)
     needed, counts = _needed_groups(design, first)
     plan = None
     if not design.within and not design.basis.variables.discrete[variable]:
@@ -104,7 +112,7 @@ def search(design: Design, variable: int, allowed: np.ndarray) -> Model:
         plan = plan_reweighting(design, first.equation, groups, counts)
     if counts is first.rows.counts and plan is None:
         return replace(first, needed=needed)
-    return fit(counts, first.fit.products.candidates.pairs, plan)
+    return fit(counts, first, plan)
 
 
 def fit_own_past(products: Products, variable: int) -> tuple[Fit, OwnPast]:
@@ -112,18 +120,12 @@ def fit_own_past(products: Products, variable: int) -> tuple[Fit, OwnPast]:
     series = candidates.design.basis.variables.series[variable]
     fixed = _own_lags(candidates, series)
     own = (candidates.series == series) & (candidates.partner == series)
+    own &= candidates.modulated < 0
     fit = Fit(products, fixed)
     straight_rss = fit.rss
     boost(fit, own)
-    plain, previous = len(candidates.kept), list(fixed)[1] * fit.width
-    return fit, OwnPast(
-        fit.rss,
-        _ROUGHNESS * (straight_rss - fit.rss),
-        fixed,
-        fit.gains()[0][:plain, 0] / fit.rss,
-        (fit.grams[:, 0, 0] / (products.grams[:, 0, 0] + fit.tolerance))[:plain],
-        np.sign(products.cross(np.array([previous]))[0, :: fit.width][:plain]),
-    )
+    shares = fit.gains()[0][: len(candidates.kept), 0] / fit.rss
+    return fit, OwnPast(fit.rss, _ROUGHNESS * (straight_rss - fit.rss), fixed, shares)
 
 
 def fit_all(fit: Fit, fixed: Chosen) -> Fit:
@@ -133,31 +135,65 @@ def fit_all(fit: Fit, fixed: Chosen) -> Fit:
     return prune(fit, fixed) if fit.size > size else fit
 
 
-def _fit_rows(products: RowProducts, variable: int, allowed: np.ndarray) -> tuple[Fit, OwnPast]:
-    def residual() -> np.ndarray:
-        return (products.target - _fitted(fit)) * products.weights
+def refit_with_changes(model: Model) -> Model | None:
+    """A long table's fit on its kept rows alone, if they show that some link changes."""
+    used = model.rows.counts > 0
+    weights, count = model.rows.precision * model.rows.counts, float(used.sum())
+    weights *= count / weights.sum()
+    pulls, fixed = (model.rows.target - model.fitted) * weights, model.own.fixed
+    wider = screen_changes(model.fit, pulls, weights, fixed)
+    if not wider.modulations:
+        return None
+    products = RowProducts(wider, model.rows.target, weights, count)
+    fit = _add_changes(fit_all(Fit(products, model.fit.terms), fixed), fixed)
+    if (products.candidates.modulated[list(fit.terms)] < 0).all():
+        return None
+    rows = FittedRows(model.rows.target, weights, 1.0 * used, count)
+    return replace(model, fit=fit, own=fit_own_past(products, model.variable)[1], rows=rows)
 
+
+def _add_changes(fit: Fit, fixed: Chosen) -> Fit:
+    """Boost on modulated groups, for as long as some are found. The fit is one of rows."""
+    products = cast(RowProducts, fit.products)
+    for _ in range(_CHANGE_ROUNDS):
+        terms, wider = dict(fit.terms), screen_changes(fit, _pulls(fit), products.weights, fixed)
+        if wider is products.candidates:
+            break
+        products.widen(wider)
+        if (fit := fit_all(Fit(products, terms), fixed)).terms == terms:
+            break
+    return fit
+
+
+def _pulls(fit: Fit) -> np.ndarray:
+    """The weighted residual."""
+    products = cast(RowProducts, fit.products)
+    return (products.target - _fitted(fit)) * products.weights
+
+
+def _fit_rows(
+    products: RowProducts, variable: int, allowed: np.ndarray, changes: bool
+) -> tuple[Fit, OwnPast]:
     def widened(pairs: np.ndarray) -> Fit:
         if not len(pairs):
             return fit
-        old = products.candidates
-        products.widen(Candidates(old.design, old.kept, np.vstack([old.pairs, pairs])))
+        products.widen(products.candidates.widened(pairs))
         return Fit(products, fit.terms)
 
     fit, own = fit_own_past(products, variable)
     fixed, tight = own.fixed, own.rss < _TIGHT * products.total
     smooth = products.candidates.design.basis.smooth
     if smooth and tight:
-        fit = widened(screen_hidden_pairs(fit, residual(), products.weights, allowed))
+        fit = widened(screen_hidden_pairs(fit, _pulls(fit), products.weights, allowed))
     fit = fit_all(fit, fixed)
     for _ in range(_JOINT_ROUNDS * smooth):
-        terms, left = dict(fit.terms), residual()
+        terms, left = dict(fit.terms), _pulls(fit)
         if tight:
             fit = widened(screen_hidden_pairs(fit, left, products.weights, allowed))
         fit = fit_all(widened(screen_pairs(fit, left, allowed)), fixed)
         if fit.terms == terms:
             break
-    return fit, own
+    return _add_changes(fit, fixed) if changes else fit, own
 
 
 def _own_lags(candidates: Candidates, series: int) -> Chosen:

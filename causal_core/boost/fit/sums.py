@@ -35,7 +35,10 @@ class SumPlan:
     that it must leave out. Any other has a matrix of its own.
     """
 
-    def __init__(self, basis: Basis, lists: tuple[Shortlist, ...], n_rows: int) -> None:
+    def __init__(
+        self, basis: Basis, lists: tuple[Shortlist, ...], n_rows: int, n_counted: int
+    ) -> None:
+        """Of the table's ``n_rows``, ``n_counted`` count as effects."""
         self.basis, self.lists, self.n_rows = basis, lists, n_rows
         self._groups = groups = lay_out_groups(basis)
         terms = [groups.terms(each.kept, each.pairs) for each in lists]
@@ -55,7 +58,7 @@ class SumPlan:
         plain = np.array([not (each.reweighting and each.reweighting.spread) for each in lists])
         self.shares = plain & (self.size**2 <= cells[plain].sum())
         self.n_blocks = int(np.clip(_MOST_CELLS // cells.sum(), 1, MOST_BLOCKS))
-        self._kept_share = np.clip(_MOST_CELLS / self.size, *_KEPT_ROWS) / n_rows
+        self._kept_share = np.clip(_MOST_CELLS / self.size, *_KEPT_ROWS) / n_counted
 
     def gather(self, rows: Rows, chunk: Span) -> Sums:
         """The sums of one chunk, from the rows of ``with_lead(chunk)``."""
@@ -64,6 +67,9 @@ class SumPlan:
         # A last few rows cannot lose a pattern that has more phases than they have cycles for.
         shortest = min(FEWEST_CYCLES * preparation.terms.period, preparation.tile // 2)
         tiles = [tile for tile in tiles if len(tile.rows) >= shortest]
+        tiles = [
+            tile for tile in tiles if self.basis.selection.counted(tile.rows)[tile.lead :].any()
+        ]
         return add_sums(thread_map(self._gather_tile, tiles))
 
     def _gather_tile(self, tile: Tile) -> Sums:
@@ -108,7 +114,10 @@ class SumPlan:
         chance = self._chance_to_keep(design, precision)
         kept = np.flatnonzero((position * _GOLDEN) % 1 < chance)
         stands_for = design.counts[kept] / chance[kept]
-        values = [columns[:, kept] / root[kept], precision[:, kept], stands_for, block[kept]]
+        values = [columns[:, kept] / root[kept], precision[:, kept], stands_for]
+        sums[f"times/{tile.start}"] = np.array(
+            [design.times.tick[kept], design.times.part[kept], block[kept]]
+        )
         sums[f"kept/{tile.start}"] = np.vstack(values, dtype=np.float32)
         variables = self.basis.variables
         sums["stuck"] = np.isin(variables.series, find_stuck(variables, adjusted)).astype(float)

@@ -59,10 +59,10 @@ class Reweighting:
         target, precision = design.target(variable), np.ones(len(counts))
         if not seen.any():
             return target, counts
-        columns = design.read(self.pilot.terms)
+        columns = design.read(self.pilot.terms, self.pilot.modulations)
         if self.spread:
             sizes = np.abs(target - self.pilot.coefficients @ columns) / self.spread.unit
-            precision = self.spread.at(_predictors(design, variable, sizes)) ** -2
+            precision = self.spread.at(size_predictors(design, variable, sizes)) ** -2
         if self.settled is not None:
             fitted, root = self.settled @ columns, np.sqrt(precision)
             target = fitted + _pulls((target - fitted) * root, seen, self.softness) / root
@@ -73,12 +73,13 @@ def plan_reweighting(
     design: Design, pilot: Equation, groups: np.ndarray, counts: np.ndarray
 ) -> Reweighting | None:
     """``groups`` numbers the group of each of the pilot's terms, with -1 for those always kept."""
-    columns, target, seen = design.read(pilot.terms), design.target(pilot.variable), counts > 0
+    columns = design.read(pilot.terms, pilot.modulations)
+    target, seen = design.target(pilot.variable), counts > 0
     residual = target - pilot.coefficients @ columns
     unit = float(np.abs(residual[seen]).mean()) + 1e-300
     sizes = np.abs(residual) / unit
     # The rows after a shock are not fitted, but they show how long the noise stays loud.
-    predictors, known = _predictors(design, pilot.variable, sizes), design.known(pilot.variable)
+    predictors, known = size_predictors(design, pilot.variable, sizes), design.known(pilot.variable)
     spread = _fit_spread(sizes[known], predictors[:, known], unit)
     plan, precision = Reweighting(pilot, spread), spread.at(predictors) ** -2 if spread else 1.0
     if softness := _choose_softness((residual * np.sqrt(precision))[seen]):
@@ -111,7 +112,7 @@ def _running_means(
             levels[i] += seen[t] * rates[i] * (size - levels[i])
 
 
-def _predictors(design: Design, variable: int, sizes: np.ndarray) -> np.ndarray:
+def size_predictors(design: Design, variable: int, sizes: np.ndarray) -> np.ndarray:
     """The residual's own recent sizes, those of all innovations, and the variable's level."""
     own = recent_level(sizes, design.known(variable))
     shared = recent_level(design.volatility, np.ones(len(design.volatility), bool))

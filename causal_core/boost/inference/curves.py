@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from causal_core.boost.basis.plan import Basis
-from causal_core.boost.basis.sources import CHANGE, LEVELS, Sources
+from causal_core.boost.basis.sources import CHANGE, LEVELS, RAW, Sources
 from causal_core.tables.rows import Layout
 
 _POINTS = 25
@@ -49,6 +49,7 @@ def response_curves(
             "change": np.repeat(
                 (sources.kind[source] == CHANGE) | variables.meter[sources.variable[source]], sizes
             ),
+            "raw": np.repeat(sources.kind[source] == RAW, sizes),
         },
         copy=False,
     )

@@ -5,10 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from causal_core.boost.fit.search import Model
+from causal_core.boost.inference.changes import find_changes
+from causal_core.boost.inference.delays import drop_echoes
 from causal_core.boost.inference.finding import JOINT, NONLINEAR, Finding, blank_finding
+from causal_core.boost.inference.moments import keep_moments
 from causal_core.boost.inference.score_tests import Submodels, weigh_causes
+from causal_core.boost.inference.spreads import find_spreads
+from causal_core.boost.inference.traces import trace_causes
 
-RESIDUAL_ROWS = 8192
+# A pair's blocks are kept if its p-value is below this, and chance would give only so many others.
+_WORTH_A_TRACE, _TRACES = 0.05, 5
+_HALVED = 0.5
 
 
 def describe(model: Model, n_series: int) -> Finding:
@@ -20,7 +27,6 @@ def describe(model: Model, n_series: int) -> Finding:
     best, tested = _BestSubmodels(model, tests), np.unique(tests.cause)
     found.p_value[tested], found.classical[:] = tests.p_value[tested], tests.classical
     found.stand_in[:] = tests.removals.stand_in
-    found.carried[:] = tests.removals.carried / model.own.rss
     np.maximum.at(found.alone, candidates.series[1 : len(candidates.kept)], model.own.shares[1:])
     gain = np.maximum(best.gain[best.of_each_cause(tests.cause >= 0)], tests.removals.loss[tested])
     found.strength[tested] = np.clip((gain - model.own.slack) / model.own.rss, 0, 1)
@@ -29,25 +35,43 @@ def describe(model: Model, n_series: int) -> Finding:
     found.lag[tested] = lag[best.of_each_cause(lag > 0)]
     place = tests.cause[lag > 0], np.searchsorted(design.basis.lags, lag[lag > 0])
     np.maximum.at(found.lag_strengths, place, np.minimum(best.gain[lag > 0] / model.own.rss, 1))
+    drop_echoes(model, found.lag_strengths, found.lag)
 
     at_lag = lag == found.lag[tests.cause]
     main = best.of_each_cause(at_lag & ~best.joint)
     found.source[tested] = design.groups.source[tests.origin[main]]
-    found.free[tested] = model.own.free[tests.group[main]]
-    found.leans[tested] = model.own.leans[tests.group[main]]
     found.coefficients[tested] = _coefficients(model, tests, main, best.last[main] + 1, at_lag)
-    found.shape[tested[best.curved[main]]] = NONLINEAR
+    found.shape[tested[best.curved[best.of_each_cause(at_lag & (~best.joint | best.timed))]]] = (
+        NONLINEAR
+    )
     _mark_products(model, tests, best, found)
     # A product does not take its sign from a link that one plain curve mostly explains.
     found.signed[tested] |= best.gain[main] > gain / 2
 
+    changes = tuple(find_changes(model, found))
+    found.signed[[each.cause for each in changes if each.reverses]] = False
+    traced = best.of_each_cause(tests.cause >= 0)
+    traced = traced[found.p_value[tested] < min(_WORTH_A_TRACE, _TRACES / n_series)]
+    traces = trace_causes(model, tests, traced, best.last[traced] + 1, changes)
+
     counts = design.counts_for(model.variable, model.needed)
     used, equation = design.on_rows(counts), model.equation
-    residual = used.target(model.variable) - equation.coefficients @ used.read(equation.terms)
-    residual = np.where(counts > 0, residual, np.nan)[:: -(-len(counts) // RESIDUAL_ROWS)]
-    n_rows = int(model.fit.products.n)
+    if not any(each.kind == "time" and min(each.levels) < _HALVED for each in changes):
+        # A slight change is too unsure to answer from, so the link stands at its average.
+        averaged = tuple(replace(each, last=None) for each in equation.modulations)
+        equation = replace(equation, modulations=averaged)
+    equation = replace(equation, moments=keep_moments(model, equation))
+    fitted = equation.coefficients @ used.read(equation.terms, equation.modulations)
+    residual = np.where(counts > 0, used.target(model.variable) - fitted, np.nan)
+    allowed = np.isin(np.arange(len(design.starts)), candidates.kept)
     return replace(
-        found, n_rows=n_rows, equations=(equation,), residuals=(residual.astype(np.float32),)
+        found,
+        n_rows=int(model.fit.products.n),
+        equations=(equation,),
+        residuals=(residual.astype(np.float32),),
+        changes=changes,
+        spreads=tuple(find_spreads(design, model.variable, residual, allowed)),
+        traces=traces,
     )
 
 
@@ -57,7 +81,7 @@ def _mark_products(model: Model, tests: Submodels, best: "_BestSubmodels", found
     A product must do so beside the rest of the fit. One with the cause's other lags, or with the
     effect's own past, is a curve: it has no second series.
     """
-    joint = np.flatnonzero(best.joint & (best.gain > 0))
+    joint = np.flatnonzero(best.joint & ~best.timed & (best.gain > 0))
     if not len(joint):
         return
     candidates, losses = model.fit.products.candidates, model.fit.losses()
@@ -88,6 +112,7 @@ class _BestSubmodels:
         at = np.arange(len(merits)), self.last
         self._cause, self._merit = submodels.cause, merits[at]
         self.joint = submodels.group >= len(model.fit.products.candidates.kept)
+        self.timed = model.fit.products.candidates.modulated[submodels.group] >= 0
         self.gain = np.maximum(submodels.gains[at] - (submodels.ranks[at] - 1) * noise, 0)
         self.gain[self.joint & (self._merit < 0)] = 0
         straight = submodels.gains[:, 0]
@@ -109,10 +134,7 @@ def _coefficients(
     It is the model's own, unless that lacks the group or shares its lag's work among several.
     """
     fit = model.fit
-    used = np.arange(fit.width) < sizes[:, None]
-    grams = submodels.grams[at] * used[:, :, None] * used[:, None, :]
-    grams += 1e3 * fit.tolerance * np.eye(fit.width)
-    alone = np.linalg.solve(grams, (submodels.scores[at] * used)[:, :, None])[:, :, 0]
+    alone = submodels.coefficients(at, sizes, fit.tolerance)
     fitted = np.zeros(len(fit.scores))
     fitted[fit.columns] = fit.coefficients()
     fitted = fitted.reshape(-1, fit.width)[submodels.group[at]]

@@ -17,24 +17,23 @@ class Removals:
 
     Attributes:
         fits: For each series in the fit, the fit without it, boosted again so others can stand in.
-        carried: How much the residual sum of squares grows before that, and ``loss`` after.
+        loss: How much that fit adds to the residual sum of squares.
         stand_in: The near twin that took the place of a cause that was clearly needed, or -1.
     """
 
     fits: dict[int, Fit]
-    carried: np.ndarray
     loss: np.ndarray
     stand_in: np.ndarray
 
 
 def remove_each(full: Fit, effect: int, n_series: int) -> Removals:
     candidates, chosen = full.products.candidates, list(full.terms)
-    found = Removals({}, np.zeros(n_series), np.zeros(n_series), np.full(n_series, -1))
+    found = Removals({}, np.zeros(n_series), np.full(n_series, -1))
     in_fit = np.union1d(candidates.series[chosen], candidates.partner[chosen])
     for cause in np.setdiff1d(in_fit, [-1, effect]).tolist():
         others = ~candidates.holding(cause)
         fit = Fit(full.products, {at: size for at, size in full.terms.items() if others[at]})
-        found.carried[cause], count = fit.rss - full.rss, len(fit.terms)
+        count = len(fit.terms)
         missed = full.freedom * np.log(fit.rss / full.rss) > _CLEAR
         added = list(boost(fit, others).terms)[count:]
         found.fits[cause], found.loss[cause] = fit, fit.rss - full.rss

@@ -6,14 +6,17 @@ import numpy as np
 from scipy.special import chdtrc
 
 from causal_core.boost.basis.kernels import CACHED_ROWS, robust_evidence
-from causal_core.boost.basis.sources import CHANGE
-from causal_core.boost.fit.candidates import Candidates, grams_of
+from causal_core.boost.basis.sources import CHANGE, VALUE
+from causal_core.boost.fit.candidates import Candidates
 from causal_core.boost.fit.least_squares import Fit, submodel_gains
+from causal_core.boost.fit.products import grams_of
 from causal_core.boost.fit.search import Model
 from causal_core.boost.inference.removals import Removals, remove_each
 from causal_core.boost.preparation.autoregression import LONG_MEMORY
 
-_JOINT_WEIGHT = 0.2
+# The shares of a cause's prior weight that go to its joint and its modulated submodels.
+_JOINT_WEIGHT, _MODULATED_WEIGHT = 0.15, 0.05
+_MOST_ON_ONE_LINE = 0.75
 _BIAS_SHARE = 0.3  # of the worst case; set by simulation, on runs of 15 rows
 _AT_ONCE = 8
 _WORTH_CHECKING = 0.15
@@ -30,6 +33,7 @@ class Submodels:
         ranks: Its degrees of freedom.
         gains: What each submodel takes off the residual sum of squares.
         grams: The group's cross-products, and ``scores`` its products with the residual.
+        statistics: Each submodel's, chi-square where there is no effect.
         p_value: By series; and ``classical`` the same if the variance were steady.
     """
 
@@ -41,9 +45,17 @@ class Submodels:
     gains: np.ndarray
     grams: np.ndarray
     scores: np.ndarray
+    statistics: np.ndarray
     p_value: np.ndarray
     classical: np.ndarray
     removals: Removals
+
+    def coefficients(self, at: np.ndarray, sizes: np.ndarray, tolerance: float) -> np.ndarray:
+        """The fit of the first ``sizes`` columns of some entries, each by itself."""
+        used = np.arange(self.scores.shape[1]) < sizes[:, None]
+        grams = self.grams[at] * used[:, :, None] * used[:, None, :]
+        grams += 1e3 * tolerance * np.eye(used.shape[1])
+        return np.linalg.solve(grams, (self.scores[at] * used)[:, :, None])[:, :, 0]
 
 
 def weigh_causes(model: Model, n_series: int) -> Submodels:
@@ -68,7 +80,7 @@ def weigh_causes(model: Model, n_series: int) -> Submodels:
     gains, ranks = submodel_gains(grams, scores, full.tolerance)
     for fit, own in fits:
         statistics[own] = fit.evidence(gains[own], ranks[own])
-    weights, caution = _prior_weights(candidates, group), _persistence_factor(model, origin)
+    weights, caution = _prior_weights(full, cause, group), _persistence_factor(model, origin)
 
     def p_values() -> np.ndarray:
         return combine(statistics / caution[:, None], ranks, weights, cause, n_series)
@@ -79,9 +91,22 @@ def weigh_causes(model: Model, n_series: int) -> Submodels:
         if len(at := np.flatnonzero(own & promising[cause])):
             robust = _robust_statistics(model, fit, group[at], grams[at], scores[at])
             statistics[at] = np.minimum(statistics[at], robust)
-    return Submodels(
-        cause, group, origin, weights, ranks, gains, grams, scores, p_values(), classical, removals
-    )
+    fields = weights, ranks, gains, grams, scores, statistics / caution[:, None]
+    return Submodels(cause, group, origin, *fields, p_values(), classical, removals)
+
+
+def weigh_addition(model: Model, fit: Fit, groups: np.ndarray) -> tuple[float, np.ndarray]:
+    """The p-value of some paired groups of one cause beside a fit, and the gain of each."""
+    candidates, cause = fit.products.candidates, np.zeros(len(groups), np.int64)
+    grams, scores = fit.grams[groups], fit.scores.reshape(-1, fit.width)[groups]
+    gains, ranks = submodel_gains(grams, scores, fit.tolerance)
+    robust = _robust_statistics(model, fit, groups, grams, scores)
+    statistics = np.minimum(fit.evidence(gains, ranks), robust)
+    origin = candidates.ends[groups - len(candidates.kept), 0]
+    statistics /= _persistence_factor(model, origin)[:, None]
+    weights = candidates.submodels[groups] * _search_shares(candidates, groups)[:, None]
+    gains -= ranks * fit.rss / fit.freedom
+    return float(combine(statistics, ranks, weights, cause, 1)[0]), gains.max(axis=1)
 
 
 def combine(
@@ -98,21 +123,44 @@ def _groups_by_cause(candidates: Candidates, effect: int) -> tuple[np.ndarray, .
     """The ``cause``, ``group`` and ``origin`` of `Submodels`."""
     joints = len(candidates.kept) + np.arange(len(candidates.pairs))
     group = np.concatenate([np.arange(len(candidates)), joints])
-    origin = np.concatenate([candidates.kept, *candidates.pairs.T])
+    origin = np.concatenate([candidates.kept, *candidates.ends.T])
     cause = candidates.design.groups.series[origin]
     wanted = (cause >= 0) & (cause != effect)
     wanted[len(candidates) :] &= candidates.series[joints] != candidates.partner[joints]
     return cause[wanted], group[wanted], origin[wanted]
 
 
-def _prior_weights(candidates: Candidates, group: np.ndarray) -> np.ndarray:
-    """A joint submodel shares its weight with every pair that the search might have chosen."""
-    weights = candidates.submodels[group]
-    basis = candidates.design.basis
+def _prior_weights(fit: Fit, cause: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Each submodel's share of its cause's false alarms.
+
+    Where the rows are few beside the series, little but a straight line at lag 1 could pass the
+    correction, so that gets most of the weight.
+    """
+    candidates = fit.products.candidates
+    weights, basis, groups = (
+        candidates.submodels[group],
+        candidates.design.basis,
+        candidates.design.groups,
+    )
     joint = group >= len(candidates.kept)
-    weights[~joint] *= 1 - _JOINT_WEIGHT * basis.smooth
-    weights[joint] *= _JOINT_WEIGHT / (len(basis.sources) * len(basis.lags) ** 2)
+    weights[~joint] *= 1 - _JOINT_WEIGHT * basis.smooth - _MODULATED_WEIGHT
+    if joint.any():
+        kinds = np.where(candidates.modulated[group[joint]] < 0, _JOINT_WEIGHT, _MODULATED_WEIGHT)
+        weights[joint] *= (kinds * _search_shares(candidates, group[joint]))[:, None]
+    crowding = min(1.5 * len(basis.variables) / fit.products.n, _MOST_ON_ONE_LINE)
+    origin = candidates.kept[np.where(joint, 0, group)]
+    first = (groups.lag[origin] == 1) & (basis.sources.kind[groups.source[origin]] == VALUE)
+    weights *= 1 - crowding * np.isin(cause, cause[first])[:, None]
+    weights[first, 0] += crowding
     return weights
+
+
+def _search_shares(candidates: Candidates, groups: np.ndarray) -> np.ndarray:
+    """A paired group shares its weight with all that the search might have chosen instead."""
+    basis = candidates.design.basis
+    joint = 1 / (len(basis.sources) * len(basis.lags) ** 2)
+    chances = [*(each.chance for each in candidates.modulations), joint]
+    return np.array(chances)[candidates.modulated[groups]]
 
 
 def _persistence_factor(model: Model, origin: np.ndarray) -> np.ndarray:

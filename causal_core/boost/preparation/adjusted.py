@@ -1,10 +1,10 @@
 """Variables without their deterministic terms, and with missing values filled from their past."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causal_core.boost.preparation.autoregression import autoregress, fill_from_past
+from causal_core.boost.preparation.autoregression import fill_from_past, own_memory
 from causal_core.boost.preparation.deterministic import Deterministic
 from causal_core.boost.preparation.deterministic_fit import DeterministicFit, remove_deterministic
 from causal_core.tables.rows import Rows
@@ -31,6 +31,12 @@ class Adjusted:
     memory: np.ndarray
     innovations: np.ndarray
 
+    def take(self, held: np.ndarray) -> "Adjusted":
+        """The rows that are marked. The terms stay those of all rows."""
+        names = "raw", "values", "missing", "innovations"
+        arrays = {name: getattr(self, name).compress(held, axis=1) for name in names}
+        return replace(self, rows=self.rows.take(held), **arrays)
+
     def changes(self, variable: int | slice) -> np.ndarray:
         return np.diff(self.values[variable], prepend=0.0) * self.rows.has_history(1)
 
@@ -53,7 +59,7 @@ def adjust(
     """Without a ``memory``, that of these rows is used."""
     values, fit = remove_deterministic(raw, rows, bounds, terms)
     if memory is None:
-        memory = np.clip(autoregress(values, rows, 1)[0][:, 0], -1, 1)
+        memory = own_memory(values, rows)
     missing, innovations = np.isnan(values), np.empty_like(values)
     fill_from_past(values, rows.has_history(1), memory, innovations)
     return Adjusted(rows, bounds, terms, fit, raw, values, missing, memory, innovations)

@@ -51,6 +51,20 @@ def autoregress(values: np.ndarray, rows: Rows, order: int) -> tuple[np.ndarray,
     return slopes, residuals
 
 
+def own_memory(values: np.ndarray, rows: Rows) -> np.ndarray:
+    """Each variable's slope on its previous value; across its usual gap, if it mostly has one."""
+    slopes, residuals = autoregress(values, rows, 1)
+    memory, seen = np.clip(slopes[:, 0], -1, 1), ~np.isnan(values)
+    for i in np.flatnonzero(4 * (~np.isnan(residuals)).sum(axis=1) < seen.sum(axis=1)):
+        at = np.flatnonzero(seen[i])
+        gap = int(np.bincount(np.diff(at), minlength=2).argmax())
+        at = at[rows.has_history(gap)[at] & seen[i, at - gap]]
+        if gap > 1 and len(at) > 2:
+            now, before = (each - each.mean() for each in (values[i, at], values[i, at - gap]))
+            memory[i] = np.clip(now @ before / (before @ before + 1e-12), 0, 1) ** (1 / gap)
+    return memory
+
+
 def bounded(values: np.ndarray) -> np.ndarray:
     """Centred, of unit variance, with the tails pulled in, and 0 where missing."""
     values = np.where(np.isnan(values), 0.0, values)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causal_core.boost.preparation.readings import is_stepwise
 from causal_core.boost.preparation.seasons import group_means
 from causal_core.boost.preparation.variables import Variables
 from causal_core.method import Sums, Table, with_lead
@@ -11,6 +12,7 @@ from causal_core.tables.rows import MANY_RUNS, Layout, Rows, Span
 
 _MOST_CELLS = 1 << 22
 _PAGE = 1 << 12
+_IN_STEP = 0.5
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def is_too_long(layout: Layout) -> bool:
     return layout.n_runs >= MANY_RUNS and cells > _MOST_CELLS
 
 
-def find_course(layout: Layout, variables: Variables, table: Table) -> Course | None:
+def find_course(layout: Layout, variables: Variables, sample: Rows, table: Table) -> Course | None:
     if layout.n_runs < MANY_RUNS or is_too_long(layout):
         return None
     starts = np.array(layout.run_starts, np.int64)
@@ -54,9 +56,14 @@ def find_course(layout: Layout, variables: Variables, table: Table) -> Course | 
     n_times = np.maximum(np.count_nonzero(counts, axis=1), 1)
     noise = (squares - explained + 1e-12) / np.maximum(counts.sum(axis=1) - n_times, 1)
     # Neighbouring times are alike, so chance moves the ratio more than in an F-test.
-    if not (explained / n_times / noise > 1 + 12 * np.sqrt(2 / n_times)).any():
+    shared = explained / n_times / noise > 1 + 12 * np.sqrt(2 / n_times)
+    # A mean of runs would only blur a state's steps, unless it takes them at the same times.
+    kept = is_stepwise(variables.read(sample), sample.has_history(1))
+    kept &= explained < _IN_STEP * squares
+    if not (shared & ~kept).any():
         return None
-    return Course(starts, times[met], raw / np.maximum(counts, 1), met.sum() / layout.n_rows)
+    means = raw / np.maximum(counts, 1) * ~kept[:, None]
+    return Course(starts, times[met], means, met.sum() / layout.n_rows)
 
 
 def measure_course(plan: tuple[Variables, np.ndarray], rows: Rows, chunk: Span) -> Sums:

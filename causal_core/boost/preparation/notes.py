@@ -7,7 +7,6 @@ import numpy as np
 from causal_core.boost.preparation.course import is_too_long
 from causal_core.boost.preparation.plan import Preparation
 from causal_core.notes import Note, list_names
-from causal_core.tables.cadence import show_time
 from causal_core.tables.rows import Layout
 
 _MOST_NAMED = 6
@@ -65,7 +64,7 @@ def _shifts_note(layout: Layout, shifts: list[tuple[int, int, int]]) -> Note:
         moved.setdefault((run, tick), []).append(layout.names[series])
     cases = []
     for (run, tick), names in list(moved.items())[:_MOST_NAMED]:
-        when = show_time(layout.axis.at(int(tick))) if layout.axis else f"row {tick + 1:,}"
+        when = layout.name_tick(int(tick))
         where = f" of run {run + 1:,}" * (layout.n_runs > 1)
         cases.append(f"{list_names(names, _MOST_NAMED)} at {when}{where}")
     cases += [f"{len(moved) - len(cases)} more"] * (len(moved) > len(cases))

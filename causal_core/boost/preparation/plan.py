@@ -8,6 +8,7 @@ from causal_core.boost.preparation.adjusted import Adjusted, adjust
 from causal_core.boost.preparation.course import Course
 from causal_core.boost.preparation.detection import find_levels, find_terms
 from causal_core.boost.preparation.deterministic import Deterministic, find_segments
+from causal_core.boost.preparation.readings import is_stepwise
 from causal_core.boost.preparation.seasons import Calendar, find_frequencies
 from causal_core.boost.preparation.selection import keep_needed
 from causal_core.boost.preparation.shocks import ShockLimits, plan_shocks
@@ -81,7 +82,8 @@ def plan_preparation(
 ) -> tuple[Preparation, Adjusted]:
     raw, bounds = read_variables(variables, course, sample), find_segments(sample, tile)
     if detrend:
-        terms = find_terms(raw, sample, bounds, ~variables.discrete, calendar)
+        smooth = ~variables.discrete & ~is_stepwise(raw, sample.has_history(1))
+        terms = find_terms(raw, sample, bounds, smooth, calendar)
         terms = keep_needed(raw, sample, bounds, terms)
     else:
         terms = find_levels(raw, sample, bounds)

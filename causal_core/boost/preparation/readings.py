@@ -9,6 +9,7 @@ WILD_MOVE = 6.0
 _SHORTEST_STUCK = 20
 _FEWEST_MOVES = 30
 _SUMMED_MOVES = 16
+_HELD, _MOST_STATES = 0.85, 24
 
 
 def increments(readings: np.ndarray, follows: np.ndarray) -> np.ndarray:
@@ -32,6 +33,16 @@ def meter_range(readings: np.ndarray, follows: np.ndarray) -> tuple[float, float
     usual /= high
     sums = np.convolve(usual, np.ones(_SUMMED_MOVES), "valid")
     return (low, high) if sums.var() > _SUMMED_MOVES / 4 * usual.var() else None
+
+
+def is_stepwise(values: np.ndarray, follows: np.ndarray) -> np.ndarray:
+    """Which variables hold one of a few values for long stretches: states and setpoints."""
+    moves = np.diff(values, axis=1)[:, follows[1:]]
+    held = (moves == 0).sum(axis=1) > _HELD * (~np.isnan(moves)).sum(axis=1)
+    for i in np.flatnonzero(held):
+        few = len(np.unique(values[i])) <= _MOST_STATES
+        held[i] = few and np.nanmean(moves[i] ** 2) < np.nanvar(values[i]) / 2
+    return held
 
 
 def stuck_length(values: np.ndarray) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 
 from causal_core.boost.preparation.adjusted import Adjusted
 from causal_core.boost.preparation.autoregression import OWN_LAGS, autoregress
+from causal_core.boost.preparation.filling import GAPS
 from causal_core.boost.preparation.readings import WILD_MOVE
 from causal_core.boost.preparation.variables import Variables, plan_variables
 from causal_core.errors import InputError
@@ -38,7 +39,14 @@ def screen(
 def find_stuck(variables: Variables, adjusted: Adjusted) -> list[int]:
     """The series that have values in some rows where their variable has none."""
     lost = adjusted.missing & ~np.isnan(adjusted.rows.values[variables.series])
-    return variables.series[lost.any(axis=1) & ~variables.meter].tolist()
+    return variables.series[
+        lost.any(axis=1) & ~variables.meter & (variables.filled <= GAPS)
+    ].tolist()
+
+
+def is_constant(values: np.ndarray) -> np.ndarray:
+    """Which series have at most one distinct value."""
+    return ~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
 
 
 def _find_empty(layout: Layout, sample: Rows) -> dict[int, str]:
@@ -65,8 +73,8 @@ def _find_redundant(
     reasons = {}
     for i, series in enumerate(variables.series.tolist()):
         if np.isnan(changes[i]).all():
-            reasons[i] = "has no two values in a row"
-        elif not np.nan_to_num(changes[i]).any():
+            continue
+        if not np.nan_to_num(changes[i]).any():
             if layout.n_runs > 1 and np.nanmax(values[i]) > np.nanmin(values[i]):
                 reasons[i] = "is constant within each run"
         elif (exact[i] and not variables.discrete[i]) or _repeats(sample.values[series], sample):

@@ -8,6 +8,7 @@ from scipy.special import chdtri
 from causal_core.boost.preparation.autoregression import noise_spectrum
 from causal_core.boost.preparation.deterministic import Deterministic, long_spans, mostly_short
 from causal_core.boost.preparation.deterministic_fit import remove_deterministic
+from causal_core.boost.preparation.readings import is_stepwise
 from causal_core.boost.preparation.seasons import FEW_PHASES
 from causal_core.boost.preparation.segment_fit import SegmentFit
 from causal_core.tables.rows import Rows
@@ -27,10 +28,12 @@ def keep_needed(
     if mostly_short(bounds) or not replace(terms, slow=terms.slow * (terms.slow > 1)):
         return terms
     left, fit = remove_deterministic(values, rows, bounds, terms)
+    # A state's own last value tells its level, and a curve through its steps would only blur them.
+    free = ~is_stepwise(values, rows.has_history(1))
     if len(terms.shifts):
         # A shift and a trend stand in for each other, so the trends are judged after the shifts.
         moves = _shift_evidence(fit.long, terms, noise_spectrum(left, rows, [0])[0])
-        shifts = replace(terms.shifts, moves=moves > chdtri(1, _CHANCE))
+        shifts = replace(terms.shifts, moves=free & (moves > chdtri(1, _CHANCE)))
         terms = replace(terms, shifts=shifts.take(shifts.moves.sum(axis=1) > 0))
         left, fit = remove_deterministic(values, rows, bounds, terms, fit)
     phases = np.arange(1, terms.period // 2 + 1) / max(terms.period, 1)
@@ -38,7 +41,7 @@ def keep_needed(
     at_zero, at_waves, at_phases = np.split(noise, [1, 1 + len(terms.frequencies)])
     ticks = [rows.tick[slice(*span)] for span in long_spans(bounds)]
     straight, curved = _is_needed(list(map(_trend_energy, fit.long, ticks)), at_zero)
-    polynomials = np.select([curved, straight], [terms.slow, 2], min(terms.slow, 1))
+    polynomials = np.select([curved & free, straight & free], [terms.slow, 2], min(terms.slow, 1))
     waves = _is_needed([_wave_energy(each, terms) for each in fit.long], at_waves)
     patterned = _is_needed([_pattern_evidence(each, at_phases) for each in fit.long], 1.0)[0]
     patterned |= waves.any(axis=0) & (terms.period <= FEW_PHASES)

@@ -1,11 +1,12 @@
 """Series as standardised variables: one for a number, and an indicator each for categories."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from causal_core.boost.preparation.filling import MEASURED, find_filling, unfill
 from causal_core.boost.preparation.readings import (
     blank_stuck,
     increments,
@@ -30,6 +31,8 @@ class _Plan(NamedTuple):
     level: float = np.nan
     meter: bool = False
     stuck: float = np.inf
+    filled: int = MEASURED
+    grain: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Variables:
         level: The category that it indicates; NaN for a number.
         meter: Whether the series is a running total, and the variable its increments.
         stuck: So many equal values in a row count as missing.
+        filled: How the rows between its measurements were filled in, if they were. Such values
+            count as missing. ``grain`` is the last digit to which its values are rounded.
     """
 
     series: np.ndarray
@@ -53,6 +58,8 @@ class Variables:
     level: np.ndarray
     meter: np.ndarray
     stuck: np.ndarray
+    filled: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    grain: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     def __len__(self) -> int:
         return len(self.series)
@@ -70,6 +77,8 @@ class Variables:
             values[i] = np.where(np.isnan(values[i]), np.nan, values[i] == self.level[i])
         for i in np.flatnonzero(self.meter):
             values[i] = _metered(values[i], rows, self.low[i], self.high[i])
+        for i in np.flatnonzero(self.filled):
+            values[i] = unfill(values[i], rows.has_history(1), self.filled[i], self.grain[i])
         for i in np.flatnonzero(np.isfinite(self.stuck)):
             blank_stuck(values[i], self.stuck[i])
         low, high = self.low.copy(), self.high.copy()
@@ -97,8 +106,10 @@ def plan_variables(
             plan = _number(series, _metered(values, sample, *limits), *limits)
             plans.append(plan._replace(low=limits[0], high=limits[1], meter=True))
         else:
-            plans.append(_number(series, values.copy(), column.low, column.high))
-    return Variables(*(np.array(field) for field in zip(*plans, strict=True)))
+            filled, grain = find_filling(values, follows)
+            plan = _number(series, unfill(values, follows, filled, grain), column.low, column.high)
+            plans.append(plan._replace(filled=filled, grain=grain))
+    return Variables(*(np.array(each) for each in zip(*plans, strict=True)))
 
 
 def _metered(readings: np.ndarray, rows: Rows, low: float, high: float) -> np.ndarray:

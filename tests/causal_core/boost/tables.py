@@ -44,3 +44,9 @@ def profiled(frame, series=None, **settings):
 def design_of(profile, rows):
     basis = profile.basis
     return Design(basis, lay_out_groups(basis), basis.preparation.adjust_sample(rows))
+
+
+def links(graph):
+    """Each arrow as "a->b", and each undecided link as "a--b"."""
+    undecided = graph.links[graph.links["direction"] == "undecided"]
+    return {f"{a}->{b}" for a, b in edges(graph)} | set(undecided["a"] + "--" + undecided["b"])

@@ -5,8 +5,9 @@ import pytest
 from scipy.stats import chi2
 
 from causal_core.boost.fit.boosting import boost, prune
-from causal_core.boost.fit.candidates import Candidates, RowProducts
+from causal_core.boost.fit.candidates import Candidates
 from causal_core.boost.fit.least_squares import Fit
+from causal_core.boost.fit.products import RowProducts
 from causal_core.data.synthetic.systems import make_system
 from tests.causal_core.boost.tables import design_of, profiled
 

@@ -68,6 +68,7 @@ def test_a_curved_response_to_a_seasonal_series_keeps_its_shape():
     graph = discover(frame, 3)
     assert edges(graph) == LINK
     assert tuple(row(graph)[["lag", "shape", "sign"]]) == (2, "nonlinear", "mixed")
+    assert graph.changes.empty
     lowest = graph.curves.loc[graph.curves["response"].idxmin()]
     assert lowest["x"] == pytest.approx(16, abs=1.5)
     truth = 0.2 * (graph.curves["x"] - 16) ** 2
@@ -128,7 +129,7 @@ def test_daylight_saving_is_found_in_times_that_name_no_zone():
 def test_trends_and_seasons_can_be_left_in():
     frame = with_pattern("all at once")
     graph = discover(frame, 3, detrend=False)
-    assert len(edges(graph) - LINK) > 3
+    assert graph.tests["verdict"].ne("none").sum() > 10
     assert note(graph, "trends").level == "warning"
     assert not {each.topic for each in graph.notes} & {"seasons", "level shifts"}
 

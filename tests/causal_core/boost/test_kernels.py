@@ -182,4 +182,6 @@ def test_the_census_counts_values_changes_and_moves(seed):
     follows = rng.random(40) < 0.8
     moves = table.ffill().diff().abs().mul(follows, axis=0)[5:]
     expected = [table[5:].count(), (moves > 0).sum(), (moves**2).sum()]
-    np.testing.assert_array_equal(_count(table.to_numpy().T.copy(), follows, 5), expected)
+    np.testing.assert_array_equal(
+        _count(table.to_numpy().T.copy(), follows, np.arange(len(table)) >= 5), expected
+    )

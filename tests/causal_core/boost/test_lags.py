@@ -17,6 +17,14 @@ def test_auto_finds_the_delay_and_says_so(lag, shape):
     assert f"the maximum lag is {graph.max_lag}" in note(graph, "lags").text
 
 
+def test_a_few_short_gaps_do_not_cost_half_the_rows():
+    frame = one_link(lag=7).drop(range(100, 1500, 200))
+    graph = discover(frame)
+    searched = int(note(graph, "lags").text.split()[3])
+    assert row(graph)["lag"] == 7
+    assert 24 <= searched <= 0.25 * len(frame) / 7
+
+
 def test_auto_finds_the_delay_in_a_long_table():
     assert row(discover(one_link(rows=60_000, lag=168)))["lag"] == 168
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import causal_core
-from causal_core import InputError, discover
+from causal_core import discover
 from causal_core.data.synthetic.awkward import KINDS, awkward_table
 from causal_core.tables.options import TableOptions
 from causal_core.tables.prepare import prepare
@@ -94,7 +94,6 @@ def test_a_simulation_has_the_tables_links_and_shared_noise(rows):
     np.testing.assert_allclose(made.cov(), frame.cov(), atol=0.25)
 
 
-def test_a_model_of_some_targets_says_what_it_lacks():
-    with pytest.raises(InputError, match="no equation for a, c, d and e"):
-        discover(one_link(), 3, targets=["b"]).model.simulate(1)
+def test_a_model_of_some_targets_has_every_equation():
+    assert list(discover(one_link(), 3, targets=["b"]).model.simulate(1)) == list("abcde")
     assert discover(one_link(), 3, method="var").model is None

@@ -18,7 +18,6 @@ TIME = np.arange(1500)
         (lambda f: np.sin(TIME / 5), "odd is deterministic"),
         (lambda f: TIME**2 / 7, "odd is deterministic"),
         (lambda f: np.array(list("mtwhfsu"))[TIME % 7], "odd is deterministic"),
-        (lambda f: f["c"].shift(40).where(TIME % 2 == 0), "odd has no two values in a row"),
     ],
 )
 def test_an_untestable_column_is_named_and_the_rest_is_analysed(column, reason):

@@ -12,7 +12,7 @@ from tests.causal_core.boost.tables import design_of, one_link, profiled
 def test_a_linear_submodel_is_the_lesser_of_the_textbook_and_the_robust_test():
     frame = one_link(shape=lambda x: 0.012 * x, rows=600, seed=0)[["a", "b"]]
     _, _, sample, profile = profiled(frame, max_lag=1, method="linear")
-    model = search(design_of(profile, sample), 1, np.ones(3, bool))
+    model = search(design_of(profile, sample), 1, np.ones(3, bool), False)
     assert len(model.fit.terms) == 2
     found = weigh_causes(model, 2).p_value[0]
 
@@ -26,7 +26,8 @@ def test_a_linear_submodel_is_the_lesser_of_the_textbook_and_the_robust_test():
     leverage = (own @ np.linalg.pinv(own)).diagonal()
     robust = (target @ cause) ** 2 / (target**2 / (1 - leverage) @ cause**2)
     assert found < 0.15
-    assert stats.chi2.isf(found, 1) == pytest.approx(min(textbook, robust), rel=1e-2)
+    # A twentieth of the pair's false alarms is kept for a link that changes.
+    assert stats.chi2.isf(0.95 * found, 1) == pytest.approx(min(textbook, robust), rel=1e-2)
 
 
 def test_the_combination_of_equal_p_values_is_that_p_value():

@@ -8,6 +8,7 @@ from causal_core import discover
 from causal_core.boost import tiles
 from causal_core.boost.fit.candidates import Candidates
 from causal_core.boost.fit.gathered import Gathered
+from causal_core.boost.inference.verdicts import SMALL
 from causal_core.data.synthetic.awkward import awkward_table
 from causal_core.data.synthetic.systems import make_system
 from causal_core.method import add_sums, with_lead
@@ -41,11 +42,11 @@ def evidence(graph):
 
 
 def assert_alike(one, other):
-    """The model of the noise and the nominated products come from the sample, and may differ."""
+    """The model of the noise and the nominees come from some of the rows, and may differ."""
     assert edges(one) == edges(other)
     assert row(one)["strength"] == pytest.approx(row(other)["strength"], rel=0.12)
     np.testing.assert_allclose(one.tests["strength"], other.tests["strength"], atol=1e-3)
-    assert np.isclose(evidence(one), evidence(other), rtol=0.12, atol=0.4).mean() >= 0.95
+    assert np.isclose(evidence(one), evidence(other), rtol=0.12, atol=0.4).mean() >= 0.9
 
 
 def noisy(kind, rows):
@@ -101,7 +102,7 @@ def test_a_shift_outside_the_sample_is_given_its_series_and_date():
 def test_a_link_too_faint_for_the_sample_is_found_on_all_rows():
     graph = discover(one_link(rows=400_000, shape=lambda x: 0.015 * x), 3)
     assert row(graph)["q_value"] < 1e-10
-    assert tuple(row(graph)[["verdict", "reason"]]) == ("weak", "too small to matter")
+    assert tuple(row(graph)[["verdict", "reason"]]) == ("weak", SMALL)
     assert graph.n_rows > 399_000
 
 

@@ -42,7 +42,7 @@ def test_a_forest_gives_lightgbms_log_odds(leaf_rows):
     bins = binned(rows, bin_edges(rows, 64))
     options = {"objective": "binary", "min_data_in_leaf": leaf_rows, "verbosity": -1}
     booster = lightgbm.train(options | {"num_threads": 1}, lightgbm.Dataset(bins, hits), 40)
-    forest = from_lightgbm(booster.model_to_string())
+    forest = from_lightgbm(booster.dump_model())
     assert forest.well_formed(5)
     np.testing.assert_allclose(
         forest.margins(bins), booster.predict(bins, raw_score=True), atol=2e-3

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from causal_core import InputError, discover
-from causal_core.pair_table import FORBIDDEN
+from causal_core.pair_table import FORBIDDEN, REQUIRED
 from causal_core.threads import limit_threads
 from tests.causal_core.published.cases import chain, edge_set, note
 
@@ -114,6 +114,40 @@ def test_targets_and_forbidden_pairs_leave_the_other_tests_alone(method, frame):
     tested = some["p_value"].dropna()
     assert len(tested) == 5
     assert tested.equals(every["p_value"][tested.index])
+
+
+def test_a_required_pair_is_an_edge_with_its_own_figures(method, frame):
+    frame = frame.assign(e=1.0)
+    every = by_pair(discover(frame, 2, method=method))
+    graph = discover(frame, 2, method=method, required=[("C", "a"), ("e", "a")])
+    some = by_pair(graph)
+    assert every.loc[("c", "a"), "verdict"] == "none"
+    assert some.loc[("c", "a"), ["verdict", "reason"]].tolist() == ["edge", REQUIRED]
+    assert some.loc[("e", "a"), ["verdict", "reason"]].tolist() == ["untestable", "e is constant"]
+    assert some[["p_value", "q_value"]].equals(every[["p_value", "q_value"]])
+    assert REQUIRED in set(graph.links["reason"])
+
+
+@pytest.mark.parametrize(
+    ("known", "left"),
+    [
+        ({"exogenous": "b"}, {"a", "c", "d"}),
+        ({"tiers": [["b"], ["a", "c", "d"]]}, {"a", "c", "d"}),
+        ({"exogenous": list("abcd")}, set()),
+    ],
+)
+def test_an_effect_may_have_no_allowed_cause(method, frame, known, left):
+    graph = discover(frame, 2, method=method, **known)
+    barred = graph.tests["reason"] == FORBIDDEN
+    assert set(graph.tests["effect"][~barred]) == left
+    assert set(graph.tests["verdict"][barred]) == {"none"}
+    assert graph.tests["p_value"].isna().equals(barred)
+
+
+def test_links_within_a_step_are_refused_only_if_asked_for(method, frame):
+    assert discover(frame[:500], 1, method=method).settings.same_time is False
+    with pytest.raises(InputError, match="lagged links only"):
+        discover(frame, 1, method=method, same_time=True)
 
 
 def test_a_graph_may_have_nothing_to_test(method, frame):

@@ -137,7 +137,7 @@ class Named:
         ([TABLE["a"], TABLE.set_index("date")["b"]], "cannot be aligned"),
         ([TABLE["a"], pd.concat([TABLE["b"]] * 2)], "cannot be aligned"),
         ([{"a": 1, "b": 2}, [3, 4]], "Only some of the rows"),
-        ([TABLE, TABLE], "holds tables"),
+        ([TABLE, TABLE["a"].to_numpy()], "must be a frame"),
     ],
 )
 def test_names_are_never_dropped_silently(data, message):

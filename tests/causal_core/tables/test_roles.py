@@ -116,7 +116,7 @@ def test_long_format_with_numbered_names_a_category_and_chosen_columns():
 def test_sensors_that_report_in_turn_need_resampling():
     long = timed(pd.date_range("2021-01-01", periods=30, freq="h")).melt("date")
     long.loc[30:, "date"] += pd.Timedelta("7min")
-    with pytest.raises(InputError, match="--resample"):
+    with pytest.raises(InputError, match="--resample 1hour"):
         prepared(long)
     np.testing.assert_array_equal(prepared(long, resample="1h")[1].values.ravel(), long["value"])
 

@@ -21,6 +21,7 @@ def test_a_folder_is_read_in_natural_order_without_its_clutter(tmp_path, kind):
         getattr(rows, f"to_{kind}")(tmp_path / f"part{part}.{kind}", index=False)
     (tmp_path / "out" / "gbcausal-v1").mkdir(parents=True)
     clutter = ["_SUCCESS", ".part1.csv", "README.txt", "part.truth.csv", "out/edges.csv"]
+    clutter += ["out/links.csv", "out/drivers.csv"]
     for name in [*clutter, "out/tests.csv", "out/gbcausal-v1/lags.parquet"]:
         (tmp_path / name).write_text("cause,effect\n")
     (tmp_path / f"part12.{kind}").touch()
@@ -34,8 +35,7 @@ def test_a_folder_that_grows_is_listed_afresh(tmp_path):
     TABLE[60:][["b", "date", "a"]].to_csv(tmp_path / "2.csv", index=False, sep=";")
     assert_unbroken(read(tmp_path)[1], TABLE)
     TABLE.rename(columns={"b": "c"}).to_csv(tmp_path / "3.csv", index=False)
-    with pytest.raises(InputError, match=r"3.csv differs .* \(b and c\)"):
-        read(tmp_path)
+    assert read(tmp_path)[0].names == ("a[1]", "b", "a[3]", "c")
 
 
 def test_partitions_and_file_names_tell_runs_apart(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 from causal_core import InputError, direction
 from causal_core.data.pair_files import read_pairs
 from causal_core.data.readers import delimited, files
-from causal_core.tables import labels, long_format, names, plan, prepare, width
+from causal_core.tables import labels, long_format, names, plan, survey, width
 from tests.causal_core.tables.samples import assert_unbroken, prepared, series, timed
 from tests.data.readers.reading import read
 
@@ -89,7 +89,7 @@ def test_the_limit_counts_series_and_not_the_time_or_the_runs(calls):
     assert (
         len(prepared(frame.drop(columns="remark"), time="logged", series="who")[0].names) == 1_100
     )
-    surveyed = calls(prepare, "find_spellings")
+    surveyed = calls(survey, "find_spellings")
     with pytest.raises(InputError, match="1,101 series"):
         prepared(wide(1_101))
     assert not surveyed
@@ -103,7 +103,7 @@ def test_a_few_columns_of_a_wide_table_are_all_that_is_read(tmp_path, calls, kin
     for at, (name, column) in enumerate(timed(DAYS, "when").items()):
         frame.insert(300 * (at + 1), name, column)
     frame = frame[::-1].reset_index(drop=True)
-    surveyed = calls(prepare, "find_spellings")
+    surveyed = calls(survey, "find_spellings")
     if kind == "frame":
         _, rows = prepared(frame, columns=("A", "b"))
     else:

@@ -1,0 +1,127 @@
+"""The cross-products of an effect's candidates: from rows in memory, or from a table's sums."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from causal_core.boost.basis.design import weighted_grams
+from causal_core.boost.basis.kernels import dot_columns
+from causal_core.boost.blocks import sum_by_block
+from causal_core.boost.fit.candidates import Candidates
+
+
+class Products(ABC):
+    """All that boosting needs to know of the rows.
+
+    Attributes:
+        grams: Each group's cross-products with itself.
+        scores: Each column times the target.
+        total: The target's sum of squares.
+        n: The rows, less the degrees of freedom already spent.
+    """
+
+    candidates: Candidates
+    grams: np.ndarray
+    scores: np.ndarray
+    total: float
+    n: float
+
+    @abstractmethod
+    def cross(self, columns: np.ndarray) -> np.ndarray:
+        """Some columns times every column."""
+
+    @abstractmethod
+    def by_block(self, columns: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """`sum_by_block` of pairs of ``vectors``, each in terms of some columns and the target."""
+
+
+class RowProducts(Products):
+    """Products worked out from rows in memory, only as boosting asks for them."""
+
+    def __init__(
+        self, candidates: Candidates, target: np.ndarray, weights: np.ndarray, n: float
+    ) -> None:
+        design = candidates.design
+        self.target, self.weights, self.n = target, weights, n
+        self.total = float(target @ (weights * target))
+        self._known: dict[int, np.ndarray] = {}
+        self._plain_scores = self._dot(candidates, (weights * target)[None])[0]
+        self._plain_grams = (
+            design.grams[candidates.kept]
+            if weights is design.counts
+            else weighted_grams(
+                candidates.flat, candidates.starts.reshape(-1, candidates.width), weights
+            )
+        )
+        self.widen(candidates)
+
+    def widen(self, candidates: Candidates) -> None:
+        """Take on other joint groups, keeping what is known of the plain ones."""
+        self.candidates = candidates
+        self._weighted_joints = candidates.joints * self.weights
+        self.scores = np.concatenate([self._plain_scores, self._weighted_joints @ self.target])
+        joint_grams = grams_of(candidates.joints, candidates.width, self.weights)
+        self.grams = np.concatenate([self._plain_grams, joint_grams])
+
+    def cross(self, columns: np.ndarray) -> np.ndarray:
+        candidates = self.candidates
+        if new := [column for column in columns.tolist() if column not in self._known]:
+            vectors = candidates.read(np.array(new)) * self.weights
+            self._known.update(zip(new, self._dot(candidates, vectors), strict=True))
+        plain = np.array([self._known[column] for column in columns.tolist()])
+        if not len(candidates.pairs):
+            return plain
+        return np.hstack([plain, candidates.read(columns) @ self._weighted_joints.T])
+
+    def by_block(self, columns: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        return sum_by_block(
+            self.combine(columns, vectors), self.weights, self.candidates.times.tick
+        )
+
+    def combine(self, columns: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """The values of the vectors of `by_block`."""
+        values = np.vstack([self.candidates.read(columns), self.target])
+        return (vectors.reshape(-1, len(values)) @ values).reshape(len(vectors), 2, -1)
+
+    @staticmethod
+    def _dot(candidates: Candidates, vectors: np.ndarray) -> np.ndarray:
+        out = np.zeros((len(vectors), len(candidates.starts)))
+        dot_columns(candidates.flat, candidates.starts, vectors, out)
+        return out
+
+
+class SummedProducts(Products):
+    """Products read from a matrix summed over all chunks, whose last column is the target.
+
+    ``blocks`` gives a part of it for each block, and ``extents`` each block's rows and first tick.
+    """
+
+    def __init__(
+        self,
+        candidates: Candidates,
+        matrix: np.ndarray,
+        n: float,
+        blocks: Callable[[np.ndarray], np.ndarray],
+        extents: np.ndarray,
+    ) -> None:
+        self.candidates, self.n, self._blocks, self._extents = candidates, n, blocks, extents
+        self._matrix = matrix[:-1, :-1]
+        self.scores, self.total = matrix[-1, :-1].copy(), float(matrix[-1, -1])
+        each = np.arange(len(candidates))
+        shape = (len(each), candidates.width) * 2
+        self.grams = self._matrix.reshape(shape)[each, :, each, :]
+
+    def cross(self, columns: np.ndarray) -> np.ndarray:
+        return self._matrix[columns]
+
+    def by_block(self, columns: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        grams = vectors[:, None] @ self._blocks(np.r_[columns, -1]) @ vectors[:, None].mT
+        sums = grams[:, :, (0, 0, 1), (1, 0, 1)].mT
+        return np.hstack([sums, np.broadcast_to(self._extents, (len(sums), *self._extents.shape))])
+
+
+def grams_of(columns: np.ndarray, width: int, weights: np.ndarray) -> np.ndarray:
+    """The weighted cross-products within each ``width`` rows of ``columns``."""
+    starts = (np.arange(len(columns)) * len(weights)).reshape(-1, width)
+    return weighted_grams(columns.ravel(), starts, weights)

@@ -1,0 +1,1 @@
+"""Gridded fields: their leading patterns as series, and maps of where an index acts."""

@@ -1,0 +1,1 @@
+"""The root causes of an incident: the series whose own equations broke, and broke first."""
