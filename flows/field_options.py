@@ -21,6 +21,8 @@ Levels = Annotated[
 ]
 
 
-def field_options(modes: int | None, regions: Names, levels: Names) -> FieldOptions:
+def field_options(
+    modes: Modes = None, regions: Regions = None, levels: Levels = None
+) -> FieldOptions:
     boxes = tuple(Region.of(*text.partition("=")[::2]) for text in regions or ())
     return FieldOptions(modes, boxes, names(levels) or ())

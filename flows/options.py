@@ -1,15 +1,18 @@
 """Command-line options that several commands share."""
 
 import csv
-from functools import partial
-from typing import Annotated, Literal
+import inspect
+from collections.abc import Callable, Collection
+from functools import wraps
+from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
-from causal_core.tasks.options import EngineName
+from causal_core.tasks.options import CACHE_GB, CacheOptions, EngineName, EngineOptions
 
 OUT = "gbcausal-out"
 _PANEL = "Running"
+Result = TypeVar("Result")
 
 Out = Annotated[str, Option("--out", "-o", metavar="DIR", help="Folder or URL for the results.")]
 Engine = Annotated[EngineName, Option(help="Where the work runs.", rich_help_panel=_PANEL)]
@@ -49,41 +52,53 @@ Results = Annotated[str, Argument(help="The folder of a run of discover, or a sa
 # These commands take about a second, so they never start a server; the flag is only accepted.
 AlwaysDirect = Annotated[bool, Option("--direct", hidden=True)]
 
-table_option = partial(Option, rich_help_panel="Reading the table")
 Names = list[str] | None
-Time = Annotated[str | None, table_option(metavar="NAME", help="The time column, or none.")]
-Series = Annotated[
-    str | None, table_option(metavar="NAME", help="The column of a panel's runs, or none.")
-]
-Log = Annotated[Names, table_option(metavar="A,B", help="Analyse these as logarithms.")]
-Resample = Annotated[
-    str | None, table_option(metavar="STEP", help="Average rows over a step such as 1h.")
-]
-Columns = Annotated[Names, table_option(metavar="A,B", help="Use only these columns.")]
-Missing = Annotated[
-    Names, table_option(metavar="VALUE", help="Stands for no value, as -99.99; may be repeated.")
-]
-DayFirst = Annotated[
-    bool | None, table_option("--day-first/--month-first", help="How to read 01/02/2024.")
-]
-Decimal = Annotated[Literal[".", ","] | None, table_option(help="The decimal mark.")]
-Sheet = Annotated[str | None, table_option(metavar="NAME", help="A workbook's sheet.")]
-Encoding = Annotated[str | None, table_option(metavar="NAME", help="A text file's encoding.")]
-Delimiter = Annotated[
-    str | None, table_option(metavar="MARK", help="Between fields: a character, tab or space.")
-]
-Header = Annotated[
-    str | None, table_option(metavar="LINE", help="The header's line from 1, or 1-2, or none.")
-]
-SkipRows = Annotated[
-    str | None, table_option(metavar="N", help="Skip the first N lines, or lines such as 2-2,500-.")
-]
-TimeFormat = Annotated[
-    str | None, table_option(metavar="FORMAT", help="How dates are written, as %d.%m.%Y.")
-]
-TimeZone = Annotated[
-    str | None, table_option(metavar="ZONE", help="The zone of times that carry none.")
-]
+
+
+def engine(
+    engine: Engine = "auto",
+    scheduler: Scheduler = None,
+    master: Master = None,
+    workers: Workers = None,
+) -> EngineOptions:
+    return EngineOptions(engine, scheduler, master, workers)
+
+
+def cache(cache: Cache = None, cache_size: CacheSize = CACHE_GB) -> CacheOptions:
+    return CacheOptions(cache, cache_size)
+
+
+def grouped(
+    omit: Collection[str] = (), **groups: Callable[..., object]
+) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
+    """In place of each parameter named here, a command takes the options of its function.
+
+    It gets what that function makes of them. The options in ``omit`` are not offered.
+    """
+    offered = {
+        name: [one for one in inspect.signature(read).parameters.values() if one.name not in omit]
+        for name, read in groups.items()
+    }
+
+    def decorate(body: Callable[..., Result]) -> Callable[..., Result]:
+        @wraps(body)
+        def command(**given: Any) -> Result:
+            made = {
+                name: read(**{one.name: given.pop(one.name) for one in offered[name]})
+                for name, read in groups.items()
+            }
+            return body(**given, **made)
+
+        parameters = [
+            one.replace(kind=one.KEYWORD_ONLY)
+            for own in inspect.signature(body).parameters.values()
+            for one in offered.get(own.name, [own])
+        ]
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {one.name: one.annotation for one in parameters}
+        return command
+
+    return decorate
 
 
 def files(given: list[str]) -> str | list[str]:
@@ -101,14 +116,3 @@ def values(text: str) -> str | tuple[str, ...]:
     """One value, or several with commas. They stay text, as a category may look like a number."""
     given = names([text]) or ("",)
     return given if len(given) > 1 else given[0]
-
-
-def missing_values(texts: Names) -> tuple[float | str, ...]:
-    return tuple(map(_number_or_word, texts or ()))
-
-
-def _number_or_word(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text

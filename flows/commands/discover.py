@@ -7,10 +7,14 @@ from typer import Argument, Option, Typer
 from typer.main import get_command
 
 from causal_core.errors import InputError
-from causal_core.flows import field_options, options
+from causal_core.fields.options import FieldOptions
+from causal_core.flows import options
+from causal_core.flows.field_options import field_options
 from causal_core.flows.options import Names
+from causal_core.flows.table_options import table_options
 from causal_core.settings import MethodName, PublishedOptions, Settings
-from causal_core.tasks.options import CACHE_GB, CacheOptions, EngineOptions
+from causal_core.tables.options import TableOptions
+from causal_core.tasks.options import CacheOptions, EngineOptions
 
 _known = partial(Option, rich_help_panel="What you know")
 _when = partial(Option, rich_help_panel="When a link holds")
@@ -18,6 +22,9 @@ _paper = partial(Option, rich_help_panel="gbc-linear and gbc-tree")
 _PAPER = PublishedOptions()
 
 
+@options.grouped(
+    table=table_options, fields=field_options, engine=options.engine, cache=options.cache
+)
 def _read_options(
     file: Annotated[list[str], Argument(help="Time series: files, folders or URLs, to be joined.")],
     out: options.Out = options.OUT,
@@ -68,30 +75,11 @@ def _read_options(
     truth: Annotated[
         str | None, Option(metavar="FILE", help="Score against this CSV of cause,effect.")
     ] = None,
-    time: options.Time = None,
-    series: options.Series = None,
-    columns: options.Columns = None,
-    log: options.Log = None,
-    missing: options.Missing = None,
-    resample: options.Resample = None,
-    day_first: options.DayFirst = None,
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
-    header: options.Header = None,
-    skip_rows: options.SkipRows = None,
-    time_format: options.TimeFormat = None,
-    time_zone: options.TimeZone = None,
-    modes: field_options.Modes = None,
-    regions: field_options.Regions = None,
-    levels: field_options.Levels = None,
-    engine: options.Engine = "auto",
-    scheduler: options.Scheduler = None,
-    master: options.Master = None,
-    workers: options.Workers = None,
-    cache: options.Cache = None,
-    cache_size: options.CacheSize = CACHE_GB,
+    *,
+    table: TableOptions,
+    fields: FieldOptions,
+    engine: EngineOptions,
+    cache: CacheOptions,
     direct: options.Direct = False,
     rate: Annotated[float, _paper(help="The learning rate.")] = _PAPER.rate,
     depth: Annotated[int, _paper(help="A tree's depth.")] = _PAPER.depth,
@@ -129,30 +117,10 @@ def _read_options(
             rate, depth, leaf_size, bins, threshold, stage_error, early_stop, orders, seed
         ),
     )
-    where, kept = EngineOptions(engine, scheduler, master, workers), CacheOptions(cache, cache_size)
 
     from causal_core.flows.pipeline import Job
-    from causal_core.tables.options import TableOptions
 
-    table = TableOptions(
-        time=time,
-        series=series,
-        columns=options.names(columns),
-        missing=options.missing_values(missing),
-        resample=resample,
-        day_first=day_first,
-        decimal=decimal,
-        sheet=sheet,
-        encoding=encoding,
-        log=options.names(log) or (),
-        delimiter=delimiter,
-        header=header,
-        skip_rows=skip_rows,
-        time_format=time_format,
-        time_zone=time_zone,
-    )
-    fields = field_options.field_options(modes, regions, levels)
-    job = Job(options.files(file), out, settings, table, truth, where, kept, level_one, fields)
+    job = Job(options.files(file), out, settings, table, truth, engine, cache, level_one, fields)
     return job, direct
 
 

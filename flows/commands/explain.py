@@ -5,9 +5,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from causal_core.flows import options
-from causal_core.tasks.options import CACHE_GB, CacheOptions, EngineOptions
+from causal_core.flows.table_options import table_options
+from causal_core.tables.options import TableOptions
+from causal_core.tasks.options import CacheOptions, EngineOptions
 
 
+@options.grouped(table=table_options, engine=options.engine, cache=options.cache)
 def command(
     file: Annotated[list[str], Argument(help="Time series: normal rows, then the incident.")],
     start: Annotated[
@@ -24,53 +27,19 @@ def command(
         str | None, Option(metavar="FILE", help="Links that you know, as a CSV of cause,effect.")
     ] = None,
     out: options.Out = options.OUT,
-    time: options.Time = None,
-    series: options.Series = None,
-    columns: options.Columns = None,
-    log: options.Log = None,
-    missing: options.Missing = None,
-    resample: options.Resample = None,
-    day_first: options.DayFirst = None,
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
-    header: options.Header = None,
-    skip_rows: options.SkipRows = None,
-    time_format: options.TimeFormat = None,
-    time_zone: options.TimeZone = None,
-    engine: options.Engine = "auto",
-    scheduler: options.Scheduler = None,
-    master: options.Master = None,
-    workers: options.Workers = None,
-    cache: options.Cache = None,
-    cache_size: options.CacheSize = CACHE_GB,
+    *,
+    table: TableOptions,
+    engine: EngineOptions,
+    cache: CacheOptions,
     direct: options.Direct = False,
 ) -> None:
     """Rank the root causes of an incident, and write a report with its timeline."""
     from causal_core.flows import explain_steps as steps
     from causal_core.flows.printing import printable
-    from causal_core.tables.options import TableOptions
 
-    table = TableOptions(
-        time=time,
-        series=series,
-        columns=options.names(columns),
-        missing=options.missing_values(missing),
-        resample=resample,
-        day_first=day_first,
-        decimal=decimal,
-        sheet=sheet,
-        encoding=encoding,
-        log=options.names(log) or (),
-        delimiter=delimiter,
-        header=header,
-        skip_rows=skip_rows,
-        time_format=time_format,
-        time_zone=time_zone,
+    job = steps.ExplainJob(
+        options.files(file), out, start, end, target, links, table, engine, cache
     )
-    where, kept = EngineOptions(engine, scheduler, master, workers), CacheOptions(cache, cache_size)
-    job = steps.ExplainJob(options.files(file), out, start, end, target, links, table, where, kept)
     if direct:
         result = steps.run_explain(job)
     else:

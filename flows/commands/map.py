@@ -4,11 +4,21 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from causal_core.fields.options import MapSettings
-from causal_core.flows import field_options, options
-from causal_core.tasks.options import CACHE_GB, CacheOptions, EngineOptions
+from causal_core.fields.options import FieldOptions, MapSettings
+from causal_core.flows import options
+from causal_core.flows.field_options import field_options
+from causal_core.flows.table_options import table_options
+from causal_core.tables.options import TableOptions
+from causal_core.tasks.options import CacheOptions, EngineOptions
 
 
+@options.grouped(
+    omit=("series", "log"),
+    table=table_options,
+    fields=field_options,
+    engine=options.engine,
+    cache=options.cache,
+)
 def command(
     files: Annotated[list[str], Argument(help="A field: NetCDF files, a folder or a Zarr store.")],
     cause: Annotated[
@@ -27,34 +37,16 @@ def command(
     same_time: Annotated[
         bool, Option("--same-time/--no-same-time", help="Test lag 0 too, which has no direction.")
     ] = False,
-    modes: field_options.Modes = None,
-    regions: field_options.Regions = None,
-    levels: field_options.Levels = None,
-    time: options.Time = None,
-    columns: options.Columns = None,
-    missing: options.Missing = None,
-    resample: options.Resample = None,
-    day_first: options.DayFirst = None,
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    encoding: options.Encoding = None,
-    delimiter: options.Delimiter = None,
-    header: options.Header = None,
-    skip_rows: options.SkipRows = None,
-    time_format: options.TimeFormat = None,
-    time_zone: options.TimeZone = None,
-    engine: options.Engine = "auto",
-    scheduler: options.Scheduler = None,
-    master: options.Master = None,
-    workers: options.Workers = None,
-    cache: options.Cache = None,
-    cache_size: options.CacheSize = CACHE_GB,
+    *,
+    fields: FieldOptions,
+    table: TableOptions,
+    engine: EngineOptions,
+    cache: CacheOptions,
     direct: options.Direct = False,
 ) -> None:
     """Map where an index acts, by testing every cell of a field as its effect."""
     from causal_core.flows import map_steps as steps
     from causal_core.flows.printing import printable
-    from causal_core.tables.options import TableOptions
 
     longest = int(max_lag) if max_lag.isdecimal() else max_lag.lower()
     job = steps.MapJob(
@@ -63,24 +55,10 @@ def command(
         out,
         given,
         MapSettings(longest, alpha, same_time, tuple(when or ())),  # type: ignore[arg-type]
-        field_options.field_options(modes, regions, levels),
-        TableOptions(
-            time=time,
-            columns=options.names(columns),
-            missing=options.missing_values(missing),
-            resample=resample,
-            day_first=day_first,
-            decimal=decimal,
-            sheet=sheet,
-            encoding=encoding,
-            delimiter=delimiter,
-            header=header,
-            skip_rows=skip_rows,
-            time_format=time_format,
-            time_zone=time_zone,
-        ),
-        EngineOptions(engine, scheduler, master, workers),
-        CacheOptions(cache, cache_size),
+        fields,
+        table,
+        engine,
+        cache,
     )
     if direct:
         result = steps.run_map(job)

@@ -6,9 +6,10 @@ from typer import Option
 
 from causal_core.flows import options
 from causal_core.flows.paper_plan import REPRODUCE_OUT, Part, Plan
-from causal_core.tasks.options import CACHE_GB, CacheOptions
+from causal_core.tasks.options import CacheOptions
 
 
+@options.grouped(cache=options.cache)
 def command(
     out: options.Out = REPRODUCE_OUT,
     full: Annotated[
@@ -24,19 +25,18 @@ def command(
     ] = None,
     retime: Annotated[bool, Option("--retime", help="Measure cached timings again.")] = False,
     workers: options.Workers = None,
-    cache: options.Cache = None,
-    cache_size: options.CacheSize = CACHE_GB,
+    *,
+    cache: CacheOptions,
     direct: options.Direct = False,
 ) -> None:
     """Redo the accuracy table and the timing plots of the published algorithm."""
     parts = tuple(",".join(only or Plan.parts).replace(",", " ").lower().split())
     plan = Plan(full, seeds, cast(tuple[Part, ...], parts), tuple(rows or ()), retime)
-    kept = CacheOptions(cache, cache_size)
 
     from causal_core.flows.reproduce_steps import check_request, run_reproduction
 
     if direct:
-        print(run_reproduction(out, plan, workers, kept))
+        print(run_reproduction(out, plan, workers, cache))
         return
     check_request(out, plan, workers)
 
@@ -45,4 +45,4 @@ def command(
     with prefect_api():
         from causal_core.flows.reproduce import reproduce
 
-        print(reproduce(out, plan, workers, kept))
+        print(reproduce(out, plan, workers, cache))

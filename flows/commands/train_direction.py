@@ -6,9 +6,10 @@ from typer import Option
 
 from causal_core.flows import options
 from causal_core.pairs.recipes import FeatureSet, TrainingPlan
-from causal_core.tasks.options import CACHE_GB, CacheOptions, EngineOptions
+from causal_core.tasks.options import CacheOptions, EngineOptions
 
 
+@options.grouped(engine=options.engine, cache=options.cache)
 def command(
     out: options.Out = options.OUT,
     features: Annotated[
@@ -31,29 +32,25 @@ def command(
     shipped: Annotated[
         bool, Option("--shipped", help="Rebuild the shipped models, default.npz and paper.npz.")
     ] = False,
-    engine: options.Engine = "auto",
-    scheduler: options.Scheduler = None,
-    master: options.Master = None,
-    workers: options.Workers = None,
-    cache: options.Cache = None,
-    cache_size: options.CacheSize = CACHE_GB,
+    *,
+    engine: EngineOptions,
+    cache: CacheOptions,
     direct: options.Direct = False,
 ) -> None:
     """Train a model for the direction of a pair, and write it with a report."""
     plan = TrainingPlan(features, data, pairs, evaluations, trees, seed, shipped, real)
-    where, kept = EngineOptions(engine, scheduler, master, workers), CacheOptions(cache, cache_size)
 
     from causal_core.flows.printing import printable
     from causal_core.flows.training_steps import check_training, run_training, summary_lines
 
     if direct:
-        trained = run_training(out, plan, where, kept)
+        trained = run_training(out, plan, engine, cache)
     else:
         from causal_core.flows.server import prefect_api
 
-        check_training(out, plan, where)
+        check_training(out, plan, engine)
         with prefect_api():
             from causal_core.flows.train_direction import train_direction
 
-            trained = train_direction(out, plan, where, kept)
+            trained = train_direction(out, plan, engine, cache)
     print(printable("\n\n".join("\n".join(summary_lines(one)) for one in trained)))
