@@ -1,12 +1,13 @@
 """Columns that only restate the time or number the rows, and so are no series."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from causal_core.tables.cadence import YEAR, elapsed
-from causal_core.tables.frames import first_numbers, is_number
+from causal_core.tables.frames import first_moves, is_number
 from causal_core.tables.time_column import holds_dates
 from causal_core.tables.time_names import kind_of, restates_time
 from causal_core.tables.time_numbers import advances, as_time, is_grid, known_numbers, like_years
@@ -28,9 +29,10 @@ def is_bookkeeping(column: pd.Series) -> bool:
 
 def second_clocks(frame: pd.DataFrame, time: TimeReading, times: np.ndarray) -> set[str]:
     """Under any name, the numbers that count the rows or keep step with the time."""
-    moves = np.sign(first_numbers(frame, 50).diff())
-    one_way = moves.columns[(moves.mean().abs() > 0.9) & (moves.count() > 8)]
-    others = one_way.difference(time.columns)
+    names, moves = first_moves(frame, 50)
+    counts, balance = (~np.isnan(moves)).sum(axis=0), np.nansum(np.sign(moves), axis=0)
+    one_way = (np.abs(balance) > 0.9 * counts) & (counts > 8)
+    others = set(compress(names, one_way)).difference(time.columns)
     return {name for name in others if _keeps_step(frame[name], as_instants(time, times))}
 
 

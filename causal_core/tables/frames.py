@@ -72,10 +72,12 @@ def as_floats(column: pd.Series) -> np.ndarray:
     return column.to_numpy(np.float64, na_value=np.nan)
 
 
-def first_numbers(frame: pd.DataFrame, rows: int) -> pd.DataFrame:
-    """The first rows of the columns that hold numbers, as floats."""
-    head = frame.iloc[:rows, [kind.kind in "iuf" for kind in frame.dtypes.tolist()]]
-    return pd.DataFrame(head.to_numpy(np.float64, na_value=np.nan), columns=head.columns)
+def first_moves(frame: pd.DataFrame, rows: int) -> tuple[list[str], np.ndarray]:
+    """The names of the columns that hold numbers, and the changes between their first rows."""
+    numeric = [at for at, kind in enumerate(frame.dtypes.tolist()) if kind.kind in "iuf"]
+    head = frame.iloc[:rows].take(numeric, axis=1)
+    with np.errstate(invalid="ignore", over="ignore"):
+        return head.columns.tolist(), np.diff(head.to_numpy(np.float64, na_value=np.nan), axis=0)
 
 
 def as_text(column: pd.Series) -> pd.Series:

@@ -10,7 +10,7 @@ from scipy.special import gammaincc
 from causal_core.errors import InputError
 from causal_core.notes import Note
 from causal_core.tables.cadence import show_time
-from causal_core.tables.frames import first_numbers
+from causal_core.tables.frames import first_moves
 from causal_core.tables.labels import could_label
 from causal_core.tables.options import TableOptions
 from causal_core.tables.resampling import advised_step
@@ -44,15 +44,16 @@ def unmarked_runs(free: pd.DataFrame, times: np.ndarray | None) -> tuple[np.ndar
 
 def _run_length(frame: pd.DataFrame) -> int:
     """The length of equal blocks between which two or more series jump, both up and down."""
-    moves = first_numbers(frame.iloc[:, :20], 10_000).diff().iloc[1:]
+    moves = first_moves(frame.iloc[:, :20], 10_000)[1]
     lengths = np.arange(_SHORTEST_RUN, (len(moves) + 1) // _FEWEST_RUNS + 1)
     # With no blocks, these scores are exponential, and their sum at any rows is gamma.
-    scores = -np.log1p(-moves.abs().rank() / (moves.count() + 1)).fillna(1.0).to_numpy()
+    ranks = pd.DataFrame(np.abs(moves)).rank().to_numpy()
+    scores = np.nan_to_num(-np.log1p(-ranks / ((~np.isnan(moves)).sum(axis=0) + 1)), nan=1.0)
     ends = {int(n): slice(n - 1, None, n) for n in lengths[len(frame) % lengths == 0]}
     chances = {n: gammaincc(len(scores[at]), scores[at].sum(axis=0)) for n, at in ends.items()}
     if not (length := min(chances, key=lambda n: np.log(chances[n] + 1e-300).sum(), default=0)):
         return 0
-    both_ways = np.abs((moves.iloc[ends[length]] > 0).mean() - 0.5) < 0.35
+    both_ways = np.abs((moves[ends[length]] > 0).mean(axis=0) - 0.5) < 0.35
     return length if (both_ways & (chances[length] < 1e-5)).sum() > 1 else 0
 
 

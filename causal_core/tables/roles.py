@@ -97,9 +97,11 @@ def _with_long(
     values = [name for name in free if _VALUES.fullmatch(words(name))]
     if len(values) != 1 and (len(free) > 6 or times is None):
         return roles
-    free = [name for name in free if not _numbers_rows_or_time(frame[name])]
     run = [roles.run] if roles.run else []
     stacked = times is not None and repeats(times, frame[run]).mean() >= 0.25
+    if not (values or stacked or run):
+        return roles
+    free = [name for name in free if not _numbers_rows_or_time(frame[name])]
     if times is not None and stacked:
         free = _without_descriptions(frame, free, times, run)
     numbers = [name for name in free if is_number(frame[name]) or name in spellings.columns]

@@ -49,7 +49,7 @@ def periods(names: Sequence[object]) -> dict[int, str]:
 
 
 def _by_period(frame: pd.DataFrame, options: TableOptions) -> tuple[pd.DataFrame, Note] | None:
-    if not periods(frame.columns):
+    if not periods(frame.columns.tolist()):
         return None
     frame = plain_frame(frame)[0]
     times = periods(frame.columns)
@@ -88,7 +88,9 @@ def _runs_and_names(words: pd.DataFrame, options: TableOptions) -> tuple[list[st
 
 
 def _by_month(frame: pd.DataFrame, options: TableOptions) -> tuple[pd.DataFrame, Note] | None:
-    if not 3 <= frame.shape[1] <= 40 or not (months := _months(unique_names(frame.columns))):
+    if not 3 <= frame.shape[1] <= 40 or not (
+        months := _months(unique_names(frame.columns.tolist()))
+    ):
         return None
     sure = not re.fullmatch(r"x?\d+", min(months))
     if any(find_name(name, months) for name in options.columns or ()) or (
