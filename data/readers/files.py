@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 import pandas as pd
 
+from causal_core.data.out_folder import MANIFEST
 from causal_core.data.readers.parts import Opened, Part, reading
 from causal_core.data.storage import (
     compression,
@@ -39,10 +40,15 @@ _READERS = {
     ("netcdf", "open_netcdf"): ("nc", "nc4", "cdf", "netcdf"),
 }
 _EXTENSIONS = [extension for extensions in _READERS.values() for extension in extensions]
-_RESULTS = re.compile(
-    r"(edges|links|drivers|tests|same_time|stages|(link_)?changes|parts|effect|forecast)\.csv"
-    r"|(modes|map)\.nc"
-)
+# A file that marks a folder of results, and the results that may lie beside it.
+_RESULTS = {
+    "edges.csv": r"(edges|links|drivers|tests|same_time|stages|(link_)?changes|parts)\.csv"
+    r"|(effect|forecast)\.csv|(modes|map)\.nc",
+    "map.html": r"map\.nc",
+    "causes.html": r"causes\.csv",
+    "directions.html": r"directions\.csv",
+    MANIFEST: r"(effect|forecast)\.csv",
+}
 # The file at the top of a Zarr store, in formats 3 and 2.
 ZARR_MARKS = ("zarr.json", ".zgroup")
 _HIDDEN = (".", "_", "~$", "gbcausal-v")
@@ -108,14 +114,19 @@ def _files_at(url: str) -> list[str]:
 
 def _data_files(paths: list[str], folder: str) -> list[str]:
     """Without hidden or half-written files, and this program's own results and cache."""
-    signs = ("edges.csv", "map.html")
-    results = {path.removesuffix(file_name(path)) for path in paths if file_name(path) in signs}
+    every = set(paths)
+
+    def is_result(path: str) -> bool:
+        place, slash, name = path.rpartition("/")
+        marks = (mark for mark, names in _RESULTS.items() if re.fullmatch(names, name))
+        return any(place + slash + mark in every for mark in marks)
+
     return [
         path
         for path in paths
         if not any(name.startswith(_HIDDEN) for name in path[len(folder) :].split("/"))
         and not path.endswith(".truth.csv")
-        and not (_RESULTS.fullmatch(name := file_name(path)) and path[: -len(name)] in results)
+        and not is_result(path)
     ]
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from causal_core.data.out_folder import write_folder
 from causal_core.data.readers.files import list_files
 from causal_core.errors import InputError
 from tests.causal_core.tables.samples import assert_unbroken, notes, series, timed
@@ -143,3 +144,19 @@ def test_notes_do_not_depend_on_the_files_name(tmp_path, kind, header):
     first, second = (read(path)[0] for path in sorted(tmp_path.iterdir()))
     assert {"title", "footer"} <= notes(first).keys()
     assert first.notes == second.notes
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        ("causes.csv", "causes.html"),
+        ("directions.csv", "directions.html"),
+        ("effect.csv", "forecast.csv"),
+        ("map.nc", "map.html"),
+    ],
+)
+def test_no_commands_results_are_read_as_data(tmp_path, written):
+    TABLE.to_csv(tmp_path / "parts.csv", index=False)
+    for out in (tmp_path, tmp_path / "out"):
+        write_folder(str(out), dict.fromkeys(written, b"series,score\n"))
+    assert list(list_files(str(tmp_path)).values()) == ["parts.csv"]
