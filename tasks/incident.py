@@ -28,7 +28,7 @@ class Timeline:
     times: np.ndarray
 
     def span(self, start: str | None, end: str | None) -> Span | None:
-        return None if start is None else rows_between(self.times, start, end)
+        return None if start is None else rows_between(self.layout.axis, self.rows.tick, start, end)
 
 
 def _key(stage: str, *parts: object) -> str:

@@ -41,12 +41,13 @@ class Change:
                 return None
             value = base.natural(variable, step)
             if level is not None:
-                value = np.full(value.shape, float(system.model.variables.level[variable] == level))
-            elif base.is_logged(variable):
-                value = np.maximum(value + self.size, _LEAST_SHARE * value)
-            else:
-                value = value + self.size
-            return base.adjusted(variable, step, value)
+                held = np.full(value.shape, float(system.model.variables.level[variable] == level))
+                return base.adjusted(variable, step, held)
+            move: Any = self.size
+            if base.is_logged(variable):
+                move = np.log(np.maximum(1 + self.size / value, _LEAST_SHARE))
+            # Added to the adjusted value, as a large level would round a small move away.
+            return base.value(variable, step) + move / system.model.variables.scale[variable]
 
         levels: tuple[int | None, ...] = self.levels or (None,)
         own = system.variables[self.series]

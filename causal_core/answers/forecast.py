@@ -50,9 +50,9 @@ def forecast(system: System, steps: int, given: Mapping[Any, Any]) -> pd.DataFra
         for line in _lines(system, series, runs or [(plain, True)], steps)
     ]
     table = pd.DataFrame({key: np.concatenate([line[key] for line in lines]) for key in lines[0]})
-    ticks = model.ahead(steps).tick[known:].tolist()
-    times = [model.axis.at(tick) if model.axis else np.nan for tick in ticks]
-    table.insert(5, "time", np.tile(np.array(times), len(lines)))
+    ticks = model.ahead(steps).tick[known:]
+    times = model.axis.shown(ticks, system.notes) if model.axis else np.full(steps, np.nan)
+    table.insert(5, "time", np.tile(times, len(lines)))
     table["skill"] = 1 - (table["error"] / table["own_error"].where(table["own_error"] > 0)) ** 2
     table = table.astype({"series": "str", "level": "str"})
     table.attrs = {

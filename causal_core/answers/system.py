@@ -55,6 +55,7 @@ class System:
         self.changing = {
             (self.names.index(row.cause), self.names.index(row.effect)) for row in timed
         }
+        self.notes = graph.notes
         self.selective = any(note.topic == "when" for note in graph.notes)
         self.paths = Paths(model, history.values, history.rows)
         self.equations = {each.variable: each for each in model.equations}

@@ -12,9 +12,10 @@ from causal_core.incidents.period import row_times
 from causal_core.notes import list_names
 from causal_core.tables.containers import as_frame
 from causal_core.tables.options import TableOptions
-from causal_core.tables.prepare import prepare
+from causal_core.tables.plan import Plan
+from causal_core.tables.prepare import lay_out
 from causal_core.tables.rows import Column, Layout, Rows
-from causal_core.tables.survey import survey
+from causal_core.tables.survey import Survey, survey
 
 
 def join_frames(
@@ -26,8 +27,8 @@ def join_frames(
     """
     normal, incident = (as_frame(frame, options)[0] for frame in (normal, incident))
     _check_frames(normal, incident)
-    layout, before = prepare(normal, options)
-    time = survey(normal, options).plan.time_name
+    plan, piece, scan = survey(normal, options).read()
+    (layout, before), time = lay_out(plan, piece, scan), plan.time_name
     alike = replace(
         options,
         time=time if time in incident else options.time if time else "none",
@@ -35,7 +36,7 @@ def join_frames(
         columns=layout.names,
         missing=(*options.missing, "none"),
     )
-    own, during = prepare(incident, alike)
+    own, during = lay_out(*_with_codes(survey(incident, alike), plan).read())
     merged = [
         _merge(column, x, own.columns[at], during.values[at])
         for column, x in zip(layout.columns, before.values, strict=True)
@@ -47,7 +48,7 @@ def join_frames(
     # An incident is taken to follow the normal rows at once, unless their times say otherwise.
     follows = layout.axis is None or (
         times[0].dtype != object
-        and times[0][-1] < times[1][0] <= layout.axis.at(int(before.tick[-1]) + 2)
+        and times[0][-1] < times[1][0] <= layout.axis.shown(before.tick[-1:] + 2, layout.notes)[0]
     )
     rows = Rows(
         np.array([values for _, values in merged]),
@@ -69,6 +70,13 @@ def _check_frames(normal: pd.DataFrame, incident: pd.DataFrame) -> None:
     if not len(incident):
         raise InputError("The incident has no rows.")
     check_normal_rows(len(normal))
+
+
+def _with_codes(incident: Survey, normal: Plan) -> Survey:
+    """What stood for no value in a series' normal rows does so in the incident too."""
+    codes = {series.name: series.sentinels for series in normal.series}
+    series = tuple(replace(one, sentinels=codes.get(one.name, ())) for one in incident.plan.series)
+    return replace(incident, plan=replace(incident.plan, series=series))
 
 
 def _merge(a: Column, x: np.ndarray, b: Column, y: np.ndarray) -> tuple[Column, np.ndarray]:

@@ -8,7 +8,7 @@ import pandas as pd
 from causal_core.errors import InputError
 from causal_core.incidents.analysis import check_normal_rows
 from causal_core.tables.cadence import show_time
-from causal_core.tables.rows import Layout, Rows, Span
+from causal_core.tables.rows import Layout, Rows, Span, TimeAxis
 
 
 def in_time_order(layout: Layout, rows: Rows) -> Rows:
@@ -28,42 +28,51 @@ def row_times(layout: Layout, rows: Rows) -> np.ndarray:
     """With no time column, the rows are numbered from 0."""
     if layout.axis is None:
         return np.arange(len(rows))
-    return np.array([layout.axis.at(tick) for tick in rows.tick.tolist()])
+    return layout.axis.shown(rows.tick, layout.notes)
 
 
-def rows_between(times: np.ndarray, start: str, end: str | None) -> Span:
-    """Both ends count, and a date as the ``end`` covers its whole day."""
-    first = int(np.searchsorted(times, _read_time(start, times, "--from")))
+def rows_between(axis: TimeAxis | None, tick: np.ndarray, start: str, end: str | None) -> Span:
+    """Both ends count, and a date as the ``end`` covers its whole day.
+
+    A time with no offset is on the table's own clock.
+    """
+    times = axis.times(tick) if axis else np.arange(len(tick))
+    clock, zone = (axis.on_clock(tick), axis.zone) if axis else (times, "")
+    first = int(np.searchsorted(times, _read_time(start, clock, zone, "--from")))
     stop = len(times)
     if end is not None:
-        last = _read_time(end, times, "--to")
-        if times.dtype.kind == "M" and re.fullmatch(r"\d{4}-\d\d-\d\d", end.strip()):
-            last += np.timedelta64(1, "D") - np.timedelta64(1, "us")
-        stop = int(np.searchsorted(times, last, "right"))
+        stop = int(np.searchsorted(times, _read_time(end, clock, zone, "--to"), "right"))
     if stop <= first or not first:
         raise InputError(
             f"No row lies {'in the incident' if first else 'before --from'}; "
-            f"the table runs from {show_time(times[0])} to {show_time(times[-1])}."
+            f"the table runs from {show_time(clock[0])} to {show_time(clock[-1])}."
         )
     check_normal_rows(first)
     return Span(first, stop)
 
 
-def _read_time(text: str, times: np.ndarray, option: str) -> np.ndarray:
+def _read_time(text: str, clock: np.ndarray, zone: str, option: str) -> np.ndarray:
+    dated, is_end = clock.dtype.kind == "M", option == "--to"
     try:
-        time = np.array(_read_date(text.strip(), times) if times.dtype.kind == "M" else float(text))
+        time = np.array(_read_date(text.strip(), clock, zone, is_end) if dated else float(text))
     except ValueError:
         time = np.array(np.nan)
     if pd.isna(time):
-        kind = {"M": "a time", "f": "a number"}.get(times.dtype.kind, "a row number")
-        example = show_time(times[len(times) // 2])
+        kind = {"M": "a time", "f": "a number"}.get(clock.dtype.kind, "a row number")
+        example = show_time(clock[len(clock) // 2])
         raise InputError(f"{option} takes {kind} such as {example}, not {text!r}.")
     return time
 
 
-def _read_date(text: str, times: np.ndarray) -> np.datetime64:
-    """A time of day will do for a table that lies within one day."""
-    days = times[[0, -1]].astype("datetime64[D]")
+def _read_date(text: str, clock: np.ndarray, zone: str, is_end: bool) -> np.datetime64:
+    """In UTC. A time of day will do for a table that lies within one day."""
+    days = clock[[0, -1]].astype("datetime64[D]")
     if days[0] == days[1] and re.match(r"\d\d?:\d\d", text):
         text = f"{days[0]} {text}"
-    return pd.to_datetime(text, format="ISO8601", utc=True).tz_localize(None).to_datetime64()
+    elif is_end and re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        text += " 23:59:59.999999"
+    time = pd.to_datetime(text, format="ISO8601")
+    if time.tzinfo is None:
+        # Of an hour that comes twice, an incident takes both.
+        time = time.tz_localize(zone or "UTC", ambiguous=not is_end, nonexistent="shift_forward")
+    return time.tz_convert(None).to_datetime64()

@@ -39,7 +39,7 @@ def weigh(
     upstream = np.isfinite(csgraph.shortest_path(known, unweighted=True))
     handed_down = upstream & ~upstream.T & moved[:, None] & (began[:, None] <= start)
     weight[handed_down.any(axis=0)] *= _SYMPTOM
-    rivals = np.minimum(weight[:, None] / np.maximum(weight, 1e-300), 1) * belief[:, None]
+    rivals = np.minimum(weight[:, None], weight) / np.maximum(weight, 1e-300) * belief[:, None]
     lead = np.maximum(start - start[:, None], 0)
     earlier = (lead > 0) + np.log1p(lead / signals.max_lag)
     return weight / (1 + (rivals * earlier).sum(axis=0)) ** 2

@@ -14,7 +14,8 @@ from causal_core.tables.joining import combine
 from causal_core.tables.layouts import make_layout
 from causal_core.tables.logarithms import log_rows
 from causal_core.tables.options import TableOptions
-from causal_core.tables.pieces import resampled
+from causal_core.tables.pieces import Piece, Scan, resampled
+from causal_core.tables.plan import Plan
 from causal_core.tables.resampling import Interval
 from causal_core.tables.rows import Layout, Rows
 from causal_core.tables.survey import survey
@@ -25,7 +26,12 @@ def prepare(data: Any, options: TableOptions, notes: tuple[Note, ...] = ()) -> t
     if tables := as_tables(data, options):
         data, options, combined = combine(tables, options)
         notes = (*notes, *combined)
-    plan, piece, scan = survey(data, options, notes).read()
+    return lay_out(*survey(data, options, notes).read())
+
+
+def lay_out(plan: Plan, piece: Piece, scan: Scan) -> tuple[Layout, Rows]:
+    """The last steps of `prepare`, from what `Survey.read` gives."""
+    options = plan.options
     if plan.roles.time and options.resample is not None and len(piece):
         piece = resampled(piece, plan, Interval.parse(options.resample, plan.roles.time))
         scan = piece.scan(plan)

@@ -1,6 +1,6 @@
 """The prepared table that every method reads: its layout, and stretches of its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -83,6 +83,11 @@ class TimeAxis:
         dates = pd.DatetimeIndex(self.times(tick), tz="UTC")
         return dates.tz_convert(self.zone).tz_localize(None).to_numpy()
 
+    def shown(self, tick: np.ndarray, notes: Iterable[Note]) -> np.ndarray:
+        """The times to give the user. A zone that the table's ``notes`` only guess moves none."""
+        guessed = any(note.topic == "clock-change" for note in notes)
+        return self.on_clock(tick) if guessed else self.times(tick)
+
 
 def _months_later(start: np.datetime64, count: np.ndarray) -> np.ndarray:
     """The same day of the month, or its last day if it is shorter or ``start`` ends a month."""
@@ -122,7 +127,7 @@ class Layout:
 
         if self.axis is None:
             return f"row {tick + 1:,}"
-        return show_time(self.axis.at(tick))
+        return show_time(self.axis.shown(np.array([tick]), self.notes)[0])
 
     def most_rows_with_history(self, lag: int) -> int:
         """An upper bound: every run loses its first row, and some run its first ``lag``."""

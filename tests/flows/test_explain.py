@@ -75,6 +75,23 @@ def test_times_as_users_type_them(job, options, ends):
     assert (result.when(result.first), result.when(-1)) == ends
 
 
+def test_a_typed_time_is_on_the_tables_clock(job):
+    tokyo = TableOptions(time_zone="Asia/Tokyo")
+    result = run_explain(job(start=FROM, end="2024-03-14", table=tokyo))
+    assert result.when(result.first) == str(TIMES[300] - pd.Timedelta("9h"))
+    assert result.when(-1) == "2024-03-14 14:00:00"
+
+
+def test_times_stay_as_written_where_the_clocks_go_back(job):
+    wall = pd.date_range("2024-10-20", periods=360, freq="h", tz="Europe/Berlin").tz_localize(None)
+    frame = FRAME.assign(time=wall)
+    result = run_explain(job(frame, start=str(wall[300])))
+    assert list(result.times[result.first :]) == list(wall[300:])
+    assert result.causes["start"][0] == wall[MADE.start]
+    apart = causal_core.explain(frame[:300], frame[300:])
+    pd.testing.assert_frame_equal(apart.causes, result.causes)
+
+
 def test_names_stay_text(job, tmp_path):
     run_explain(job(FRAME.rename(columns={MADE.root: "=<script>x</script>"}), start=FROM))
     assert "<script>x" not in (tmp_path / "out" / "causes.html").read_text()

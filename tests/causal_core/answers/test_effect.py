@@ -269,3 +269,8 @@ def test_series_that_a_hidden_driver_moves_in_turn_do_not_move_each_other():
     assert others["estimate"].abs().max() < 0.05
     assert ((others["low"] <= 0) & (others["high"] >= 0)).all()
     assert "hidden-driver" in topics(table)
+
+
+def test_no_change_has_no_effect_whatever_the_level():
+    graph = discover(run(FEEDBACK, normal(600, 4)) + 1000, 1)
+    assert not graph.effect("a", 0)[["estimate", "low", "high"]].to_numpy().any()

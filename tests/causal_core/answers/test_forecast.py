@@ -83,3 +83,11 @@ def test_a_series_that_is_mostly_missing_does_not_run_away():
         frame = pd.DataFrame(rng.normal(size=(400, 3)), columns=list("abc"))
         frame["c"] = frame["c"].where((np.arange(400) % 11 == 0) | (rng.random(400) < 0.01))
         assert discover(frame).forecast(24)["estimate"].abs().max() < 10
+
+
+def test_times_go_on_as_written_where_the_clocks_went_back():
+    wall = pd.date_range("2024-10-20", periods=303, freq="h", tz="Europe/Berlin").tz_localize(None)
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)), wall[:300], ["a", "b"])
+    graph = discover(frame, window=200)
+    assert list(graph.forecast(3)["time"][:3]) == list(wall[300:])
+    assert graph.parts["part"].iloc[-1].endswith(str(wall[299]))

@@ -149,3 +149,17 @@ def test_it_loads_no_engine():
         "assert not {'prefect', 'dask', 'pyspark'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_code_for_no_value_in_the_normal_rows_is_one_in_the_incident():
+    frame = chain()
+    holes = np.arange(len(frame)) % 15 == 0
+    coded, empty = (frame.assign(other=frame["other"].mask(holes, x)) for x in (-9999, np.nan))
+    pd.testing.assert_frame_equal(causes(coded), causes(empty))
+    assert causes(coded)["series"][0] == "pump"
+
+
+def test_a_wild_reading_beside_a_constant_overflows_nothing():
+    frame = chain().assign(setting=1.0)
+    frame.loc[410:, "other"] = 2.0**40
+    assert causes(frame)["series"][0] == "other"
