@@ -17,8 +17,9 @@ from causal_core.fields.mapping import map_cells, the_field
 from causal_core.fields.modes import Modes
 from causal_core.fields.options import FieldOptions, MapSettings, Region, no_field
 from causal_core.fields.series import reduce_fields, side_by_side
+from causal_core.masks import as_mask
 from causal_core.notes import Note
-from causal_core.tables.containers import as_frame
+from causal_core.tables.containers import as_frame, is_xarray
 from causal_core.tables.names import unique_names
 from causal_core.tables.options import TableOptions
 
@@ -66,10 +67,12 @@ def effect_map(
     Raises:
         InputError: The data or a setting cannot be used. It is a `ValueError`.
     """
-    if not _is_xarray(field):
+    if not is_xarray(field):
         raise InputError("The field must be an xarray object, as from xarray.open_dataset.")
-    masked = isinstance(when, np.ndarray | pd.Series) or _is_xarray(when) or _all_bools(when)
-    settings = MapSettings(max_lag, alpha, same_time, () if masked else as_conditions(when or ()))
+    dated = is_xarray(when) and when.ndim == 1
+    mask = None if when is None else as_mask(when.to_series() if dated else when)
+    conditions = as_conditions(when) if mask is None and when is not None else ()
+    settings = MapSettings(max_lag, alpha, same_time, conditions)
     table = TableOptions(
         time=time, columns=as_names(columns), missing=as_several(missing), resample=resample
     )
@@ -87,9 +90,8 @@ def effect_map(
     }
     request = Request(cause if by_name else "cause", named, tables, settings.when, not by_name)
     indices, counted = gather_indices(mapped, contents, request, table, options, scan_here)
-    if masked:
-        mask = _in_time_order(when, "when", mapped).astype(bool)
-        counted = mask[np.minimum(indices.starts, len(mask) - 1)]
+    if mask is not None:
+        counted = _on_steps(mask, mapped)[np.minimum(indices.starts, len(mapped.times) - 1)] > 0
     tests = plan_tests(indices, counted, settings)
     return map_cells(mapped, indices, tests, settings, scan_here).to_xarray()
 
@@ -114,7 +116,7 @@ def without_fields(
         if isinstance(data, dict) and hasattr(type(item), "name")
         else item
         for title, item in items.items()
-        if _is_xarray(item) and holds_fields(item, title, table, always)
+        if is_xarray(item) and holds_fields(item, title, table, always)
     }
     if not gridded:
         if options != FieldOptions():
@@ -131,12 +133,13 @@ def without_fields(
     return tables, reduced.options, reduced.notes, reduced.patterns
 
 
-def _is_xarray(data: Any) -> bool:
-    return hasattr(type(data), "reset_coords")
-
-
-def _all_bools(when: Any) -> bool:
-    return isinstance(when, list) and set(map(type, when)) in ({bool}, {np.bool_})
+def _on_steps(mask: pd.Series | np.ndarray, field: Field) -> np.ndarray:
+    """A mask follows its own dates if it has all of the field's, and else the field's order."""
+    if isinstance(mask, pd.Series) and field.times.dtype.kind == "M" and mask.index.is_unique:
+        at = mask.index.get_indexer(pd.Index(field.times))
+        if (at >= 0).all():
+            return mask.to_numpy()[at]
+    return _in_time_order(mask, "when", field)
 
 
 def _by_title(data: Any, title: str) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from causal_core.fields.options import FieldOptions
 from causal_core.fields.reduction import field_terms, pattern_series, region_series
 from causal_core.fields.series import as_table, check_regions, side_by_side, time_left
 from causal_core.notes import Note, list_names
+from causal_core.selection import Reading
 from causal_core.tables.names import find_name, match_name
 from causal_core.tables.options import TableOptions
 from causal_core.tables.prepare import prepare
@@ -142,9 +143,7 @@ def _steps(field: Field, layout: Layout, rows: Rows, exact: bool) -> tuple[np.nd
         return field.times, np.arange(len(rows)), np.arange(len(rows)) + 1
     if layout.axis is None or layout.n_runs > 1:
         raise InputError("The indices need one run of times, to match them to the field's.")
-    times, ends = (
-        np.array([layout.axis.at(t + more) for t in rows.tick.tolist()]) for more in (0, 1)
-    )
+    times, ends = layout.axis.times(rows.tick), layout.axis.times(rows.tick + 1)
     own = field.times / np.timedelta64(1, "s") if field.times.dtype.kind == "m" else field.times
     own = own if own.dtype.kind == "M" else own + 1e-6 * layout.axis.size
     return times, np.searchsorted(own, times), np.searchsorted(own, ends)
@@ -159,10 +158,13 @@ def _matching(when: tuple[str, ...], layout: Layout, rows: Rows, times: np.ndarr
             continue
         others = [own for own in layout.names if own != _FIELD]
         at = layout.names.index(match_name(name, others, "--when"))
-        key, values = Key(layout.names[at], layout.columns[at].levels), rows.values[at]
+        column = layout.columns[at]
+        key = Key(column.name, column.levels)
+        values = Reading(key, at, column.logged).of(rows, None)
         if not (matches := in_ranges(values, key.ranges(wanted))).any():
-            span = f"from {np.nanmin(values):g} to {np.nanmax(values):g}"
-            raise key.refuse(wanted, range(len(key.levels)) if key.levels else span)
+            seen = np.unique(values[~np.isnan(values)])
+            listed = column.levels or not len(seen)
+            raise key.refuse(wanted, seen if listed else f"from {seen[0]:g} to {seen[-1]:g}")
         counted &= matches
     if of_dates and times.dtype.kind != "M":
         raise InputError(f"--when {of_dates[0]} needs dates, and the field's times are numbers.")

@@ -80,6 +80,11 @@ def pattern_series(
     north, east = field.grid.places()
     areas = field.grid.areas()
     cells = np.flatnonzero(areas)
+    if not len(cells):
+        raise InputError(
+            f"No cell of {field.name} has a place and an area; give its latitudes and longitudes "
+            "in degrees."
+        )
     most = min(_MOST_BOXES, _MOST_BOX_VALUES // len(field.times))
     box = _boxes(north[cells], east[cells], most)
     members = sparse.csr_array((areas[cells], (cells, box)), (len(areas), box.max() + 1))

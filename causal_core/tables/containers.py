@@ -32,7 +32,7 @@ def as_frame(data: Any, options: TableOptions) -> Noted:
             "pandas.read_csv, or give it to the command gbcausal discover."
         )
     try:
-        if _is_xarray(data):
+        if is_xarray(data):
             return _from_xarray(data, options)
         frame = _named_table(data)
         return _from_array(data) if frame is None else frame, []
@@ -68,7 +68,7 @@ def _is_table(item: Any) -> bool:
 
 
 def _index(item: Any) -> Any:
-    return getattr(item.to_pandas() if _is_xarray(item) and item.ndim == 1 else item, "index", None)
+    return getattr(item.to_pandas() if is_xarray(item) and item.ndim == 1 else item, "index", None)
 
 
 def _is_dated(index: Any) -> bool:
@@ -86,7 +86,7 @@ def _as_column(data: Any) -> Any:
     if isinstance(data, pa.Array | pa.ChunkedArray):
         values = data.cast(data.type.value_type) if pa.types.is_dictionary(data.type) else data
         return pd.Series(pd.arrays.ArrowExtensionArray(values))
-    if _is_xarray(data):
+    if is_xarray(data):
         return data.to_pandas() if getattr(data, "ndim", None) == 1 else data
     frame = _named_table(data)
     if frame is None:
@@ -94,7 +94,7 @@ def _as_column(data: Any) -> Any:
     return frame.iloc[:, 0].rename(data.name or None) if _is_series(data) else frame
 
 
-def _is_xarray(data: Any) -> bool:
+def is_xarray(data: Any) -> bool:
     return has_method(data, "reset_coords")
 
 
@@ -113,7 +113,7 @@ def _from_xarray(data: Any, options: TableOptions) -> Noted:
 
 def _is_series(data: Any) -> bool:
     """One column with a name, of any library."""
-    if _is_xarray(data):
+    if is_xarray(data):
         return getattr(data, "ndim", None) == 1
     return has_method(data, "to_frame") and not isinstance(data, pd.Index)
 

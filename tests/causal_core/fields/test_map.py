@@ -12,6 +12,10 @@ from causal_core import InputError, effect_map
 from causal_core.data.synthetic.fields import driven_field
 from causal_core.fields import field
 from causal_core.fields.cell_tests import score_cells
+from causal_core.fields.finding import find_fields
+from causal_core.fields.indices import Request, gather_indices
+from causal_core.fields.options import FieldOptions
+from causal_core.tables.options import TableOptions
 
 MADE = driven_field(3, (12, 24), effect=0.5)
 FIELD, INDEX, TRUE = MADE.field, MADE.index, MADE.lags > 0
@@ -199,3 +203,33 @@ def test_a_region_is_an_index():
 def test_bad_input_gets_one_sentence(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_mask_follows_its_dates():
+    early = pd.Series(np.arange(len(INDEX)) < len(INDEX) // 2, FIELD["time"].to_numpy())
+    expected = effect_map(FIELD, INDEX, when=early.to_numpy())
+    for mask in (early[::-1], early[::-1].to_xarray()):
+        xarray.testing.assert_equal(effect_map(FIELD, INDEX, when=mask), expected)
+
+
+@pytest.mark.parametrize("when", [5, np.arange(FIELD.sizes["time"])])
+def test_numbers_are_no_mask(when):
+    with pytest.raises(InputError, match=r"boolean|true or false"):
+        effect_map(FIELD, INDEX, when=when)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_condition_on_an_empty_series_says_so():
+    with pytest.raises(InputError, match="its values are all missing"):
+        effect_map(FIELD.to_dataset().assign(z=FIELD["time"].dt.day * np.nan), INDEX, when={"z": 1})
+
+
+def test_a_condition_on_a_logged_series_is_in_its_own_units():
+    table, options = TableOptions(log=("z",)), FieldOptions()
+    data = FIELD.to_dataset().assign(x=("time", np.asarray(INDEX)), z=FIELD["time"].dt.month * 1.0)
+    contents = find_fields([("field", data)], table, options, always=True)
+    request = Request("x", (), {}, ("z=1..3",), is_table=False)
+    _, counted = gather_indices(
+        contents.fields[0], contents, request, table, options, field.scan_here
+    )
+    assert (counted == (data["z"].to_numpy() <= 3)).all()

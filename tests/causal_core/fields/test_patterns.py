@@ -207,3 +207,8 @@ def test_varimax_matches_a_search_over_angles():
 def test_bad_input_gets_one_sentence(data, options, message):
     with pytest.raises(InputError, match=message):
         causal_core.discover(data, **options)
+
+
+def test_a_grid_with_no_place_on_the_globe_is_refused():
+    with pytest.raises(InputError, match="latitudes and longitudes in degrees"):
+        reduced(SMALL.assign_coords(lat=SMALL["lat"] + 5e6))
