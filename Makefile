@@ -23,8 +23,14 @@ lint: $(VENV)/.test
 lowest: | $(BIN)/uv
 	.ci/lowest $(BIN)
 
-bench: $(VENV)/.bench
-	$(BIN)/python -m benchmarks $(DATA)
+bench: $(VENV)/.bench $(VENV)/.peers
+	$(BIN)/python -m benchmarks $(DATA) $(ARGS)
+
+# The GPL peers have an environment of their own.
+$(VENV)/.peers: benchmarks/peers.txt | $(BIN)/python
+	$(BIN)/python -m venv $(VENV)/peers
+	$(VENV)/peers/bin/python -m pip install --quiet --requirement $<
+	touch $@
 
 lock: | $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \

@@ -1,13 +1,12 @@
 """Accuracy on freshly drawn systems with a known graph."""
 
-import time
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from benchmarks import peers
-from benchmarks.tables import Rows, by_row
+from benchmarks.peers import OURS, Peers
+from benchmarks.tables import Rows, by_row, cell, row
 from causal_core import discover
 from causal_core.data.synthetic.awkward import KINDS, awkward_table
 from causal_core.data.synthetic.random_graphs import FAMILIES
@@ -18,40 +17,36 @@ LAG = 3
 _LONG_ROWS = 30_000
 
 
-def synthetic(methods: list[str], seed: int) -> pd.DataFrame:
+def synthetic(peers: Peers, seed: int) -> pd.DataFrame:
     """Mean F1 at 300 / 2,000 rows, over 48 / 24 systems of 8 series and 12 edges."""
 
     def mean_f1(method: str, family: str, rows: int, count: int) -> float:
         systems = [make_system("random", seed=seed + i, family=family) for i in range(count)]
-        found = [evaluate(peers.METHODS[method](s.frame(rows), LAG), s.truth) for s in systems]
+        found = [evaluate(peers.call(method, s.frame(rows), LAG).found, s.truth) for s in systems]
         return float(np.mean([scores["f1"] or 0 for scores in found]))
 
-    return by_row(
-        {
-            family: {
-                m: f"{mean_f1(m, family, 300, 48):.2f} / {mean_f1(m, family, 2000, 24):.2f}"
-                for m in methods
-            }
-            for family in FAMILIES
-        }
-    )
+    def measure(method: str, family: str) -> str:
+        return f"{mean_f1(method, family, 300, 48):.2f} / {mean_f1(method, family, 2000, 24):.2f}"
+
+    methods = peers.beside_ours("VAR", "PCMCI")
+    return by_row({family: {m: cell(measure, m, family) for m in methods} for family in FAMILIES})
 
 
-def nonlinear_peer(seed: int) -> pd.DataFrame:
+def nonlinear_peer(peers: Peers, seed: int) -> pd.DataFrame:
     """PCMCI's nonlinear test, at a size where it finishes: 4 series of 300 rows, 4 edges."""
     systems = [make_system("random", seed=seed + i, n_series=4, n_edges=4) for i in range(4)]
-    methods = {"gbcausal": peers.gbcausal, "PCMCI, GPDC": partial(peers.pcmci, nonlinear=True)}
-    peers.gbcausal(systems[0].frame(300), LAG)
-    rows: Rows = {}
-    for name, method in methods.items():
-        began = time.perf_counter()
-        found = [evaluate(method(system.frame(300), LAG), system.truth) for system in systems]
-        rows[name] = {
+    peers.call(OURS, systems[0].frame(300), LAG)
+
+    def measure(method: str) -> dict[str, object]:
+        calls = [peers.call(method, system.frame(300), LAG) for system in systems]
+        found = [evaluate(call.found, s.truth) for call, s in zip(calls, systems, strict=True)]
+        return {
             "F1": np.mean([scores["f1"] or 0 for scores in found]),
             "AUROC": np.mean([scores["auroc"] for scores in found]),
-            "seconds a system": (time.perf_counter() - began) / len(systems),
+            "seconds a system": np.mean([call.seconds for call in calls]),
         }
-    return by_row(rows)
+
+    return by_row({method: row(measure, method) for method in peers.beside_ours("GPDC")})
 
 
 def no_links(seed: int) -> pd.DataFrame:
@@ -72,7 +67,7 @@ def no_links(seed: int) -> pd.DataFrame:
     return by_row(rows)
 
 
-def awkward(methods: list[str], seed: int) -> pd.DataFrame:
+def awkward(peers: Peers, seed: int) -> pd.DataFrame:
     """False edges a run (and the share of true links found), over 30 tables of each kind.
 
     A long kind has 10, and PCMCI is not run on it.
@@ -84,10 +79,11 @@ def awkward(methods: list[str], seed: int) -> pd.DataFrame:
         false, found = [], []
         for i in range(30 if KINDS[kind].rows < _LONG_ROWS else 10):
             frame, truth, keywords = awkward_table(kind, seed + i)
-            tests = peers.METHODS[method](frame, KINDS[kind].lag, **keywords)
+            tests = peers.call(method, frame, KINDS[kind].lag, **keywords).found
             true, edge = in_truth(tests, truth), (tests["verdict"] == "edge").to_numpy()
             false.append((edge & ~true).sum())
             found.append(edge[true].mean())
         return f"{np.mean(false):.2f} ({np.mean(found):.0%})"
 
-    return by_row({kind: {method: count(method, kind) for method in methods} for kind in KINDS})
+    methods = peers.beside_ours("VAR", "PCMCI")
+    return by_row({kind: {m: cell(count, m, kind) for m in methods} for kind in KINDS})

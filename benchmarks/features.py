@@ -1,80 +1,56 @@
-"""Each feature through the library and through the command, small and large."""
+"""The time of each feature through the library, the command and the Prefect flow."""
 
 import os
-import shutil
 import tempfile
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from unittest.mock import patch
 
-import numpy as np
 import pandas as pd
 
-from benchmarks.scale import run
-from benchmarks.speed import best_seconds, sample_frame
-from benchmarks.tables import by_row
-from causal_core import direction, discover
+from benchmarks.costs import best_seconds, run
+from benchmarks.feature_cases import CASES, MONTHS, SERIES, Case, grid
+from benchmarks.tables import Rows, by_row, cell
+
+INTERFACES = ("library", "direct", "flow")
+SMALL, LARGE = 3000, 2_000_000
 
 
-def timings() -> pd.DataFrame:
-    """Seconds at 6 × 3,000 / 6 × 2,000,000. The command's include its start and its report."""
-    sizes = []
-    with tempfile.TemporaryDirectory() as folder:
-        for rows in (3000, 2_000_000):
-            cases = _cases(sample_frame(6, rows))
-            sizes.append({name: _time(Path(folder), *case) for name, case in cases.items()})
-            sizes[-1]["direction"] = _time_direction(Path(folder), cases["plain"][0].iloc[:, :2])
-        first = _first_run(Path(folder))
-    small, large = sizes
-    table: dict[str, dict[str, object]] = {
-        name: {way: f"{small[name][way]:.2g} / {large[name][way]:.2g}" for way in small[name]}
-        for name in small
-    }
-    return by_row(table | {"first run, which compiles": {"--direct": f"{first:.2g}"}})
+def timings(cases: Sequence[str], interfaces: Sequence[str], sizes: Sequence[int]) -> pd.DataFrame:
+    """Seconds. A command's are cold / cached, and include its start and its report."""
+    rows: Rows = {}
+    for name in cases:
+        if "library" in interfaces:
+            CASES[name](SMALL).call()
+        for size in sizes:
+            label = f"{name}, {_shape(name, size)}"
+            rows[label] = _time(label, CASES[name](size), interfaces)
+    return by_row(rows)
 
 
-def _cases(frame: pd.DataFrame) -> dict[str, tuple[pd.DataFrame, dict[str, Any]]]:
-    rng, time = np.random.default_rng(0), np.arange(len(frame))
-    seasonal = frame.add(2 * np.sin(2 * np.pi * time / 24) + 5 * time / len(frame), axis=0)
-    panel = frame.add(rng.normal(0, 3, len(frame))[time // 50], axis=0).assign(run=time // 50)
-    return {
-        "plain": (frame, {"max_lag": 3}),
-        "max_lag auto": (frame, {}),
-        "5% missing": (frame.mask(rng.random(frame.shape) < 0.05), {"max_lag": 3}),
-        "season and trend": (seasonal, {"max_lag": 3}),
-        "panel of runs of 50": (panel, {"max_lag": 3, "series": "run"}),
-        "shared noise": (frame.add(rng.normal(size=len(frame)), axis=0), {"max_lag": 3}),
-        "four windows": (frame, {"max_lag": 3, "window": len(frame) * 2 // 5}),
-        "linear": (frame, {"max_lag": 3, "method": "linear"}),
-        "var": (frame, {"max_lag": 3, "method": "var"}),
-    }
+def first_run() -> pd.DataFrame:
+    """Seconds of the first run after an install, which compiles."""
+    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, NUMBA_CACHE_DIR=folder):
+        return timings(["auto-lag"], ["direct"], [SMALL])
 
 
-def _time(folder: Path, frame: pd.DataFrame, keywords: dict[str, Any]) -> dict[str, float]:
-    options = [
-        f"--{key.replace('_', '-')}" + ("" if value is True else f"={value}")
-        for key, value in keywords.items()
-    ]
-    discover(frame.head(1000), **keywords | {"window": None})
-    library = best_seconds(partial(discover, frame, **keywords), 1)
-    return {"library": library} | _time_command(folder, frame, "discover", *options)
+def _shape(name: str, size: int) -> str:
+    if name in ("patterns", "map"):
+        return "{} × {} cells × {}".format(*grid(size), MONTHS)
+    return f"{2 if name == 'direction' else SERIES} × {size:,}"
 
 
-def _time_direction(folder: Path, pair: pd.DataFrame) -> dict[str, float]:
-    library = best_seconds(partial(direction, *pair.to_numpy().T), 1)
-    return {"library": library} | _time_command(folder, pair, "direction")
+def _time(label: str, case: Case, interfaces: Sequence[str]) -> dict[str, object]:
+    def measure(_label: str, interface: str) -> str:
+        if interface == "library":
+            return f"{best_seconds(case.call, 0.5):.3g}"
+        if interface == "flow" and not case.is_flow:
+            return "no flow"
+        with tempfile.TemporaryDirectory() as folder:
+            command = [*case.command(Path(folder)), f"--out={folder}/out"]
+            if not case.is_flow:
+                return f"{run(*command).seconds:.3g}"
+            command += [f"--cache={folder}/cache", *["--direct"] * (interface == "direct")]
+            return " / ".join(f"{run(*command).seconds:.3g}" for _ in ("cold", "cached"))
 
-
-def _time_command(folder: Path, frame: pd.DataFrame, *arguments: str) -> dict[str, float]:
-    frame.to_parquet(folder / "in.parquet")
-    shutil.rmtree(folder / "cache", ignore_errors=True)
-    places = [folder / "in.parquet", f"--out={folder / 'out'}", f"--cache={folder / 'cache'}"]
-    return {way: run(*arguments, *places, "--direct").seconds for way in ("--direct", "cached")}
-
-
-def _first_run(folder: Path) -> float:
-    os.environ["NUMBA_CACHE_DIR"] = str(folder / "compiled")
-    try:
-        return _time_command(folder, sample_frame(6, 3000), "discover")["--direct"]
-    finally:
-        del os.environ["NUMBA_CACHE_DIR"]
+    return {interface: cell(measure, label, interface) for interface in interfaces}

@@ -1,29 +1,21 @@
-"""Gridded fields: what is recovered, the speed beside statsmodels, and a million cells.
+"""Gridded fields: what is recovered, the speed beside statsmodels, and a million cells."""
 
-    python -m benchmarks.fields                    # every part: 10 minutes and 5 GB of disk
-    python -m benchmarks.fields --parts patterns maps --seed 5000
-
-Times need a quiet machine.
-"""
-
-import argparse
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import netCDF4
 import numpy as np
 import pandas as pd
 from statsmodels.tsa.stattools import grangercausalitytests
 
-from benchmarks.tables import Rows, by_row, print_table
+from benchmarks.costs import run
+from benchmarks.tables import Rows, by_row
 from causal_core import discover, effect_map
 from causal_core.data.synthetic.fields import driven_field, planted_field
 
-PLANTED = {
+PLANTED: dict[str, dict[str, Any]] = {
     "usual": {},
     "twice the noise": {"noise": 0.8},
     "smoother noise": {"smoothness": 3.0},
@@ -31,7 +23,7 @@ PLANTED = {
     "small": {"width": 8.0},
     "20 years": {"months": 240},
 }
-DRIVEN = {
+DRIVEN: dict[str, dict[str, Any]] = {
     "usual": {},
     "index with memory .95": {"memory": 0.95},
     **{noise: {"noise": noise} for noise in ("skewed", "seasonal", "shifting", "wandering")},
@@ -45,7 +37,7 @@ def patterns(seed: int) -> pd.DataFrame:
     rows: Rows = {}
     for name, options in PLANTED.items():
         runs = []
-        for made in (planted_field(seed + run, **options) for run in range(RUNS)):
+        for made in (planted_field(seed + i, **options) for i in range(RUNS)):
             graph, count = discover(made.field), len(made.patterns)
             (found,) = graph.patterns
             sea = ~np.isnan(found.patterns[0])
@@ -70,8 +62,8 @@ def maps(seed: int) -> pd.DataFrame:
     rows: Rows = {}
     for name, options in DRIVEN.items():
         runs = []
-        for run in range(seed, seed + RUNS):
-            made, null = driven_field(run, **options), driven_field(run, effect=0, **options)
+        for each in range(seed, seed + RUNS):
+            made, null = driven_field(each, **options), driven_field(each, effect=0, **options)
             shown = effect_map(made.field, made.index)["q_value"].to_numpy() <= 0.05
             idle = effect_map(null.field, null.index)
             false = np.count_nonzero(made.lags[shown] == 0) / max(shown.sum(), 1)
@@ -113,8 +105,9 @@ def scale(seed: int) -> pd.DataFrame:
     for shape in ((180, 360), (360, 720), (721, 1440)):
         with tempfile.TemporaryDirectory() as folder:
             _write_field(Path(folder), shape, seed)
-            for command in (["map", "--cause", "index.csv"], ["discover"]):
-                rows[f"{command[0]}, {shape[0] * shape[1]:,} cells"] = _cost(command, folder)
+            for command in ("map", "discover"):
+                label = f"{command}, {shape[0] * shape[1]:,} cells"
+                rows[label] = _cost(command, folder)
     return by_row(rows)
 
 
@@ -134,32 +127,8 @@ def _write_field(folder: Path, shape: tuple[int, int], seed: int) -> None:
             sst[step] = values[nearest] + 0.3 * rng.standard_normal(shape, np.float32)
 
 
-def _cost(command: list[str], folder: str) -> dict[str, object]:
-    program = [sys.executable, "-m", "causal_core.flows.run", *command, "field.nc", "--direct"]
-    with tempfile.TemporaryDirectory() as cache:
-        began = time.perf_counter()
-        process = subprocess.Popen(
-            [*program, "--cache", cache], cwd=folder, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-    if status:
-        sys.exit(f"gbcausal {command[0]} failed.")
-    return {"wall": seconds, "CPU": usage.ru_utime + usage.ru_stime, "GB": usage.ru_maxrss / 1e6}
-
-
-def main() -> None:
-    parts = {part.__name__: part for part in (scale, patterns, maps, speed)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--seed", type=int, default=7000, help="the first of the fields' seeds")
-    options = parser.parse_args()
-    for part in options.parts:
-        print(f"\n## {part}\n")
-        print_table(parts[part](options.seed))
-
-
-if __name__ == "__main__":
-    main()
+def _cost(command: str, folder: str) -> dict[str, object]:
+    cause = [f"--cause={folder}/index.csv"] * (command == "map")
+    places = [f"{folder}/field.nc", f"--out={folder}/out", f"--cache={folder}/{command}"]
+    cost = run(command, *places, *cause, "--direct")
+    return {"wall": cost.seconds, "CPU": cost.cpu_seconds, "GB": cost.peak_gb}

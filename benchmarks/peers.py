@@ -1,21 +1,93 @@
-"""Our default and its peers, each returning a table of tests at one false discovery rate."""
+"""Our default and its peers, with their findings in the columns of our own table of tests."""
 
-from typing import Any
+from collections.abc import Collection
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.costs import BUDGET, Timed, timed, timed_alone
+from benchmarks.peer_process import PeerProcess
 from causal_core import discover
 from causal_core.correction import false_discovery_rates
 
+OURS = "gbcausal"
+# These test every pair, at one false discovery rate. GPDC is PCMCI with a nonlinear test.
+TESTING = ("VAR", "PCMCI", "GPDC")
+# These return only links, each with a ``lag`` and tigramite's ``mark``.
+LINKING = ("PCMCI+", "CDNOTS+", "LPCMCI")
 ALPHA = 0.05
 
 
-def gbcausal(frame: pd.DataFrame, max_lag: int, series: str | None = None) -> pd.DataFrame:
+class Peers:
+    """The peers that were chosen. One that fails or passes the ``limit`` raises `NoFigure`."""
+
+    def __init__(self, chosen: Collection[str], python: Path, limit: float) -> None:
+        self._chosen, self._python, self._limit = chosen, python, limit
+        self._warm: dict[str, PeerProcess] = {}
+
+    def beside_ours(self, *names: str) -> list[str]:
+        return [OURS, *(name for name in names if name in self._chosen)]
+
+    def call(
+        self, method: str, frame: pd.DataFrame, lag: int, series: str | None = None
+    ) -> Timed[pd.DataFrame]:
+        """One call, in a process that others have used."""
+        if method in _HERE:
+            return timed(partial(_HERE[method], frame, lag, series))
+        return self._ask(method, frame, lag, series, 0)
+
+    def measure(
+        self, method: str, frame: pd.DataFrame, lag: int, series: str | None = None
+    ) -> Timed[pd.DataFrame]:
+        """The quickest of some warm calls, in a process of their own."""
+        if method in _HERE:
+            small = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4)), columns=[*"abcd"])
+            call = _HERE[method]
+            return timed_alone(partial(call, frame, lag, series), partial(call, small, 1, None))
+        self.close()
+        try:
+            return self._ask(method, frame, lag, series, BUDGET)
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        while self._warm:
+            self._warm.popitem()[1].close()
+
+    def _ask(
+        self, method: str, frame: pd.DataFrame, lag: int, series: str | None, budget: float
+    ) -> Timed[pd.DataFrame]:
+        values = _numbers(frame, series)
+        if method in LINKING:
+            # Rows with a gap are left out, so a column that is mostly gaps would leave none.
+            values = values.loc[:, values.notna().mean() > 0.5]
+        runs = [run for _, run in values.groupby(frame[series])] if series else [values]
+        process = self._warm.pop(method, None) or PeerProcess(self._python, method)
+        with ExitStack() as on_failure:
+            on_failure.callback(process.close)
+            reply = process.ask([run.to_numpy(float) for run in runs], lag, budget, self._limit)
+            on_failure.pop_all()
+        self._warm[method] = process
+        table = (_links if method in LINKING else _at_best_lags)(values.columns, **reply.found)
+        return Timed(table, reply.seconds, reply.peak_mb)
+
+
+def found_links(tests: pd.DataFrame) -> pd.DataFrame:
+    return tests[tests["verdict"].isin(["edge", "linked"])]
+
+
+def pairs_of(table: pd.DataFrame) -> set[tuple[str, str]]:
+    return set(zip(table["cause"], table["effect"], strict=True))
+
+
+def _gbcausal(frame: pd.DataFrame, max_lag: int, series: str | None) -> pd.DataFrame:
     return discover(frame, max_lag, series=series, alpha=ALPHA).tests
 
 
-def statsmodels_var(frame: pd.DataFrame, max_lag: int, series: str | None = None) -> pd.DataFrame:
+def _statsmodels_var(frame: pd.DataFrame, max_lag: int, series: str | None) -> pd.DataFrame:
     """statsmodels' VAR and its F-test of every ordered pair. A panel's runs are joined."""
     from statsmodels.tsa.api import VAR
 
@@ -29,53 +101,21 @@ def statsmodels_var(frame: pd.DataFrame, max_lag: int, series: str | None = None
     return _table(values.columns, false_discovery_rates(p_value), score)
 
 
-def pcmci(
-    frame: pd.DataFrame, max_lag: int, series: str | None = None, nonlinear: bool = False
-) -> pd.DataFrame:
-    """tigramite's PCMCI with ParCorr, or its Gaussian-process test. A pair has its best lag."""
-    values = _numbers(frame, series)
-    result = _tigramite(frame, series, nonlinear).run_pcmci(
-        tau_min=1, tau_max=max_lag, pc_alpha=0.2
+def _at_best_lags(names: pd.Index, p_value: np.ndarray, score: np.ndarray) -> pd.DataFrame:
+    delayed = np.where(np.eye(len(names), dtype=bool)[..., None], np.nan, p_value[..., 1:])
+    return _table(
+        names, false_discovery_rates(delayed).min(axis=2), abs(score[..., 1:]).max(axis=2)
     )
-    p_value = result["p_matrix"][:, :, 1:].copy()
-    p_value[np.eye(values.shape[1], dtype=bool)] = np.nan
-    score = np.abs(result["val_matrix"][:, :, 1:]).max(axis=2)
-    return _table(values.columns, false_discovery_rates(p_value).min(axis=2), score)
 
 
-def pcmci_plus(frame: pd.DataFrame, max_lag: int) -> pd.DataFrame:
-    """The links that PCMCI+ finds: ``cause``, ``effect``, ``lag``, and "edge" or "linked"."""
-    # It leaves out every row with a gap, so a column that is mostly gaps would leave it none.
-    frame = frame.loc[:, frame.notna().mean() > 0.5]
-    names = _numbers(frame, None).columns
-    graph = _tigramite(frame, None, False).run_pcmciplus(tau_max=max_lag, pc_alpha=0.01)["graph"]
+def _links(names: pd.Index, marks: np.ndarray) -> pd.DataFrame:
     links = [
-        (names[a], names[b], lag, "edge" if graph[a, b, lag] == "-->" else "linked")
-        for a, b, lag in np.argwhere((graph != "") & (graph != "<--"))
+        (names[a], names[b], lag, marks[a, b, lag])
+        for a, b, lag in np.argwhere(~np.isin(marks, ["", "<--", "<-o"]))
         if a != b
     ]
-    return pd.DataFrame(links, columns=["cause", "effect", "lag", "verdict"])
-
-
-def _tigramite(frame: pd.DataFrame, series: str | None, nonlinear: bool) -> Any:
-    from tigramite.data_processing import DataFrame
-    from tigramite.independence_tests.parcorr import ParCorr
-    from tigramite.pcmci import PCMCI
-
-    flag = -1e9
-    values = _numbers(frame, series).fillna(flag)
-    if series is None:
-        data = DataFrame(
-            values.to_numpy(float), missing_flag=flag if frame.isna().any(axis=None) else None
-        )
-    else:
-        runs = {i: run.to_numpy(float) for i, (_, run) in enumerate(values.groupby(frame[series]))}
-        data = DataFrame(runs, analysis_mode="multiple")
-    if nonlinear:
-        from tigramite.independence_tests.gpdc import GPDC
-
-        return PCMCI(data, GPDC(sig_samples=2000, seed=0), verbosity=0)
-    return PCMCI(data, ParCorr(), verbosity=0)
+    table = pd.DataFrame(links, columns=["cause", "effect", "lag", "mark"])
+    return table.assign(verdict=np.where(table["mark"] == "-->", "edge", "linked"))
 
 
 def _numbers(frame: pd.DataFrame, series: str | None) -> pd.DataFrame:
@@ -95,4 +135,4 @@ def _table(names: pd.Index, q_value: np.ndarray, score: np.ndarray) -> pd.DataFr
     )
 
 
-METHODS = {"gbcausal": gbcausal, "VAR": statsmodels_var, "PCMCI": pcmci}
+_HERE = {OURS: _gbcausal, "VAR": _statsmodels_var}

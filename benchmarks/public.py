@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.speed import measure
-from benchmarks.tables import by_row
+from benchmarks.peers import OURS, Peers
+from benchmarks.tables import Rows, by_row, cell
 from causal_core import direction
 from causal_core.metrics import evaluate
 from causal_core.pairs.evaluation import accuracy
@@ -18,28 +18,34 @@ _LAGS = {"dream": 2, "var100": 5}
 _MOST_SERIES_FOR_PEERS = 50
 
 
-def graphs(methods: list[str], data: Path) -> pd.DataFrame:
+def read_set(file: Path) -> tuple[pd.DataFrame, list[tuple[str, str]]]:
+    truth = pd.read_csv(file.with_suffix(".truth.csv"))
+    return pd.read_parquet(file), list(truth.itertuples(index=False))
+
+
+def graphs(peers: Peers, data: Path) -> pd.DataFrame:
     """AUROC / F1, then seconds and peak MB, averaged over the files of each set."""
-    records = []
+    groups: dict[str, list[Path]] = {}
     for file in sorted((data / "graphs").glob("*.parquet")):
-        frame = pd.read_parquet(file)
-        truth = list(pd.read_csv(file.with_suffix(".truth.csv")).itertuples(index=False))
-        lag = next((lag for name, lag in _LAGS.items() if file.stem.startswith(name)), 3)
-        group = re.sub(r"_(\d|(ecoli|yeast)\d)$", "", file.stem)
-        for method in methods if frame.shape[1] <= _MOST_SERIES_FOR_PEERS else methods[:1]:
-            cost = measure(method, frame, lag, "series" if "series" in frame else None)
-            scores = evaluate(cost.tests, truth)
-            edges = (cost.tests["verdict"] == "edge").sum()
-            figures = scores["auroc"], scores["f1"] or 0, edges, cost.seconds, cost.peak_mb
-            records.append((group, method, *figures))
-    columns = ["set", "method", "auroc", "f1", "edges", "seconds", "mb"]
-    means = pd.DataFrame(records, columns=columns).groupby(["set", "method"], sort=False).mean()
-    rows: dict[str, dict[str, object]] = {}
-    for (group, method), mean in means.iterrows():
-        score = f"{mean.auroc:.3f} / {mean.f1:.2f}"
-        score = f"{mean.edges:.0f} false edges" if pd.isna(mean.auroc) else score
-        rows.setdefault(group, {})[method] = f"{score} ({mean.seconds:.2g} s, {mean.mb:.0f} MB)"
-    return by_row(rows)
+        groups.setdefault(re.sub(r"_(\d|(ecoli|yeast)\d)$", "", file.stem), []).append(file)
+
+    def measure(method: str, group: str) -> str:
+        lag = next((lag for name, lag in _LAGS.items() if group.startswith(name)), 3)
+        figures = []
+        for frame, truth in map(read_set, groups[group]):
+            if method != OURS and frame.shape[1] > _MOST_SERIES_FOR_PEERS:
+                return "not run"
+            tests, *cost = peers.measure(
+                method, frame, lag, "series" if "series" in frame else None
+            )
+            scores, edges = evaluate(tests, truth), (tests["verdict"] == "edge").sum()
+            figures.append((scores["auroc"], scores["f1"] or 0, edges, *cost))
+        auroc, f1, edges, seconds, mb = pd.DataFrame(figures, dtype=float).mean()
+        score = f"{edges:.0f} false edges" if pd.isna(auroc) else f"{auroc:.3f} / {f1:.2f}"
+        return f"{score} ({seconds:.2g} s, {mb:.0f} MB)"
+
+    methods = peers.beside_ours("VAR", "PCMCI")
+    return by_row({group: {m: cell(measure, m, group) for m in methods} for group in groups})
 
 
 def pair_peer(data: Path, count: int = 10) -> pd.DataFrame:
@@ -56,7 +62,7 @@ def pair_peer(data: Path, count: int = 10) -> pd.DataFrame:
     picks = [np.random.default_rng(0).permutation(len(a))[:1000] for a in pairs["a"]]
     samples = [(a[at], b[at]) for a, b, at in zip(pairs["a"], pairs["b"], picks, strict=True)]
     direction(*samples[0])
-    rows: dict[str, dict[str, object]] = {}
+    rows: Rows = {}
     for name, method in (("gbcausal", lambda a, b: direction(a, b).score), ("ANM", anm)):
         began = time.perf_counter()
         scores = np.array([method(a, b) for a, b in samples])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.tsa.api import VAR
 
-from benchmarks.speed import best_seconds
+from benchmarks.costs import best_seconds
 from benchmarks.tables import Rows, by_row
 from causal_core import discover
 from causal_core.data.synthetic.systems import System, make_system

@@ -4,36 +4,37 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from benchmarks import peers
-from benchmarks.tables import Rows, by_row
-from causal_core import discover
+from benchmarks.peers import Peers, found_links
+from benchmarks.tables import Rows, by_row, row
 
 System = tuple[pd.DataFrame, set[tuple[str, str]]]
 DELAYED, HIDDEN = "linear, Gaussian, with delayed links", "hidden drivers, with delayed links"
 LASTING = "hidden drivers with memory, and delayed links"
 
 
-def same_time(seed: int) -> pd.DataFrame:
+def same_time(peers: Peers, seed: int) -> pd.DataFrame:
     """Links within a step, beside PCMCI+: 20 systems of 6 series, 1,500 rows and 4 such links."""
-    methods = {
-        "gbcausal": lambda frame: discover(frame, 2).tests.query("verdict in ('edge', 'linked')"),
-        "PCMCI+": lambda frame: peers.pcmci_plus(frame, 2),
-    }
+
+    def measure(method: str, kind: str) -> dict[str, object]:
+        make = _with_delays if kind in (DELAYED, HIDDEN, LASTING) else _plain
+        counts = [
+            _tally(found_links(peers.call(method, frame, 2).found), truth)
+            for frame, truth in (make(kind, np.random.default_rng(seed + i)) for i in range(20))
+        ]
+        right, wrong, undecided, false = np.mean(counts, axis=0)
+        if kind in (HIDDEN, LASTING):  # neither way is right
+            right, wrong = 0.0, right + wrong
+        return {
+            "found, right way": right,
+            "wrong way": wrong,
+            "undecided": undecided,
+            "false links": false,
+        }
+
     rows: Rows = {}
     for kind in ("linear, Gaussian", "linear, uniform", "nonlinear", DELAYED, HIDDEN, LASTING):
-        make = _with_delays if kind in (DELAYED, HIDDEN, LASTING) else _plain
-        systems = [make(kind, np.random.default_rng(seed + i)) for i in range(20)]
-        for name, method in methods.items():
-            counts = np.sum([_tally(method(frame), truth) for frame, truth in systems], axis=0)
-            right, wrong, undecided, false = counts / len(systems)
-            if kind in (HIDDEN, LASTING):  # neither way is right
-                right, wrong = 0.0, right + wrong
-            rows[f"{kind}: {name}"] = {
-                "found, right way": right,
-                "wrong way": wrong,
-                "undecided": undecided,
-                "false links": false,
-            }
+        for method in peers.beside_ours("PCMCI+"):
+            rows[f"{kind}: {method}"] = row(measure, method, kind)
     return by_row(rows)
 
 
@@ -91,7 +92,7 @@ def _tally(links: pd.DataFrame, truth: set[tuple[str, str]]) -> list[int]:
     within = links[links["lag"] == 0]
     rows = within[["cause", "effect", "verdict"]].itertuples(index=False)
     counts = [0, 0, 0, 0]
-    for cause, effect, verdict in {frozenset(row[:2]): row for row in rows}.values():
+    for cause, effect, verdict in {frozenset(link[:2]): link for link in rows}.values():
         if (cause, effect) not in truth and (effect, cause) not in truth:
             counts[3] += 1
         else:

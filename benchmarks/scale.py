@@ -1,29 +1,16 @@
 """Time and memory of the command at scale, and what each engine costs.
 
-    python benchmarks/scale.py                      # every part: about 10 minutes and 8 GB of disk
-    python benchmarks/scale.py --parts rows wide
-    python benchmarks/scale.py --parts engines --series 500
-
-Each run is a fresh process with an empty cache. Use a quiet machine.
+Each run is a fresh process with an empty cache.
 """
 
-import argparse
 import json
 import shutil
-import subprocess
-import sys
-import tempfile
-import time
-from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import psutil
-
+from benchmarks.costs import Cost, run
 from causal_core.threads import thread_count
 
-PARTS = ("start", "rows", "wide", "engines")
 ENGINES = {
     "direct": ("--direct",),
     "Prefect, threads": ("--engine=local",),
@@ -31,39 +18,6 @@ ENGINES = {
     "Prefect, Spark": ("--engine=spark",),
 }
 ONE_WORKER = ("--engine=dask", "--workers=1")
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    peak_gb: float
-    f1: float | None = None
-
-
-def run(*arguments: object) -> Cost:
-    """The command's wall-clock time, and the most memory that any one of its processes held."""
-    command = [sys.executable, "-m", "causal_core.flows.run", *map(str, arguments)]
-    began, peak = time.perf_counter(), 0
-    with tempfile.TemporaryFile() as log:
-        process = psutil.Popen(command, stdout=log, stderr=log)
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, *map(peak_memory, family))
-            with suppress(subprocess.TimeoutExpired, psutil.TimeoutExpired):
-                process.wait(0.25)
-        if process.returncode:
-            log.seek(0)
-            sys.exit(log.read().decode())
-    return Cost(time.perf_counter() - began, peak / 1e9)
-
-
-def peak_memory(process: psutil.Process) -> int:
-    """Linux keeps the high-water mark; elsewhere, a peak between two looks is missed."""
-    with suppress(OSError, IndexError):
-        status = Path(f"/proc/{process.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) * 1024
-    return process.memory_info().rss
 
 
 class Bench:
@@ -88,7 +42,7 @@ class Bench:
         places = [f"--out={out}", f"--cache={self.folder / 'cache'}", f"--truth={truth}"]
         cost = run("discover", file, "--max-lag=3", *places, *options)
         f1 = json.loads((out / "run.json").read_text())["metrics"]["f1"]
-        return Cost(cost.seconds, cost.peak_gb, f1)
+        return cost._replace(f1=f1)
 
     def _cold(self, file: Path, *options: str) -> Cost:
         cost = self.discover(file, *options)
@@ -155,22 +109,3 @@ class Bench:
 def show(label: str, cost: Cost, remark: str = "") -> None:
     f1 = "" if cost.f1 is None else f"F1 {cost.f1:.2f}"
     print(f"{label:<42}{cost.seconds:7.1f} s{cost.peak_gb:6.2f} GB  {f1}  {remark}", flush=True)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--parts", nargs="+", choices=[*PARTS, "engines_rows"], default=PARTS)
-    parser.add_argument("--rows", type=int, default=100_000_000)
-    parser.add_argument("--series", type=int, default=1000)
-    given = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="gbcausal-scale-") as folder:
-        bench = Bench(Path(folder), given.rows, given.series)
-        for part in given.parts:
-            print(f"\n{part} ({thread_count()} cores)")
-            getattr(bench, part)()
-
-
-if __name__ == "__main__":
-    main()
