@@ -10,6 +10,7 @@ from causal_core.fields.api import field_options, without_fields
 from causal_core.graph import Graph
 from causal_core.masks import as_mask, prepare_masked
 from causal_core.method import HeldTable, choose_method, gather_sums, settle
+from causal_core.progress import counted, reporting
 from causal_core.selection import with_keys
 from causal_core.settings import MethodName, PublishedOptions, Settings
 from causal_core.tables.options import TableOptions
@@ -17,6 +18,7 @@ from causal_core.tables.prepare import prepare
 from causal_core.tables.rows import Layout, Rows
 
 
+@reporting()
 def discover(
     frame: Any,
     max_lag: int | Literal["auto"] = "auto",
@@ -138,8 +140,8 @@ def analyse(layout: Layout, rows: Rows, settings: Settings) -> Graph:
     table = HeldTable(layout, rows)
     profile, sample = settle(method, table)
     sums = gather_sums(method, profile, table)
-    findings = list(method.examine(profile, sample, sums, method.effects))
-    graph = method.finish(profile, sample, findings)
+    findings = method.examine(profile, sample, sums, method.effects)
+    graph = method.finish(profile, sample, list(counted("Series", findings, len(method.effects))))
     if settings.by or settings.window:
         from causal_core.boost.parts import with_parts
 

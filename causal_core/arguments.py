@@ -10,7 +10,7 @@ from causal_core.errors import InputError
 
 def as_several(values: Any) -> tuple[Any, ...]:
     """One value given by itself counts as a list of one."""
-    return (values,) if np.isscalar(values) else tuple(values)
+    return tuple(values) if np.iterable(values) and not np.isscalar(values) else (values,)
 
 
 def as_names(labels: Iterable[Hashable] | None) -> tuple[str, ...] | None:

@@ -16,6 +16,7 @@ import numpy as np
 
 from causal_core.errors import InputError
 from causal_core.knowledge import match_knowledge
+from causal_core.progress import counted
 from causal_core.settings import LONGEST_LAG, Settings
 from causal_core.tables.limits import MOST_SERIES
 from causal_core.tables.names import name_matcher
@@ -81,7 +82,8 @@ class SomeChunks:
         return self.reader(spans)
 
     def scan(self, label: str, measure: Callable[[Plan, Rows, Span], Sums], plan: Plan) -> Sums:
-        return add_sums(measure(plan, self.read([with_lead(each)]), each) for each in self.chunks)
+        chunks = counted(label, self.chunks, len(self.chunks))
+        return add_sums(measure(plan, self.read([with_lead(each)]), each) for each in chunks)
 
 
 class Method(ABC, Generic[Profile, Finding]):

@@ -75,10 +75,15 @@ def one_blas_thread() -> Iterator[None]:
                 _blas_limit.close()
 
 
-def thread_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """``map`` on threads, in order. A call made from inside ``work`` starts no more threads."""
+def thread_map(
+    work: Callable[[Item], Result], items: Iterable[Item], pays: bool = True
+) -> Iterator[Result]:
+    """``map`` on threads, in order. A call made from inside ``work`` starts no more threads.
+
+    Small jobs spend their time in Python, where threads only queue: then it never ``pays``.
+    """
     items = list(items)
-    count = min(thread_count(), len(items))
+    count = min(thread_count(), len(items)) if pays else 1
 
     def alone(item: Item) -> Result:
         with limit_threads(1):

@@ -18,6 +18,7 @@ from causal_core.boost.preparation.screening import fewest_rows
 from causal_core.boost.profile import Profile
 from causal_core.errors import InputError
 from causal_core.pair_table import forbidden_pairs, required_pairs
+from causal_core.progress import counted
 from causal_core.settings import Settings
 from causal_core.tables.rows import Layout
 from causal_core.threads import one_blas_thread, thread_map
@@ -61,7 +62,8 @@ class Effects:
                 self._pilots[variable] = pilot
             return shortlist(pilot, self._allowed(variable), places)
 
-        return tuple(self._map(draw_up, list(filter(self._has_rows, range(len(self._series))))))
+        variables = list(filter(self._has_rows, range(len(self._series))))
+        return tuple(counted("Shortlists", self._map(draw_up, variables), len(variables)))
 
     def examine(
         self, profile: Profile, gathered: Gathered | None, effects: Sequence[int]
@@ -116,8 +118,7 @@ class Effects:
     def _map(self, work: Callable[[int], Result], items: Sequence[int]) -> Iterator[Result]:
         with one_blas_thread():
             self.design.share()
-            small = self.design.adjusted.values.size < _THREADS_PAY
-            yield from map(work, items) if small else thread_map(work, items)
+            yield from thread_map(work, items, self.design.adjusted.values.size >= _THREADS_PAY)
 
     def _search(self, variable: int) -> Model:
         found = self._pilots.pop(variable, None)

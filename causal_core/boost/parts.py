@@ -23,6 +23,7 @@ from causal_core.graph import Graph
 from causal_core.method import Reader, SomeChunks, Table, chunk_spans
 from causal_core.notes import Note, list_names
 from causal_core.pair_table import build_tests
+from causal_core.progress import counted
 from causal_core.selection import TICK, Condition, Reading
 from causal_core.tables.rows import MOST_VALUES, Rows, Span
 
@@ -109,7 +110,8 @@ def examine_part(
 def with_parts(graph: Graph, method: Boost, profile: Profile, sample: Rows, table: Table) -> Graph:
     """All of it, in this process."""
     parts = plan_parts(method, table)
-    found = [examine_part(method, profile, sample, table.read, part) for part in parts]
+    each = counted("Parts", parts, len(parts))
+    found = [examine_part(method, profile, sample, table.read, part) for part in each]
     return add_parts(graph, method, profile, parts, found)
 
 

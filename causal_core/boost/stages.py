@@ -50,7 +50,7 @@ class Boost(Method[Profile, Finding]):
     are worked out as boosting asks for them. Those of a long one are gathered in one pass.
     """
 
-    version = 5
+    version = 6
     profile_type = Profile
     finding_type = Finding
     survey_type = Structure | None
@@ -179,7 +179,7 @@ class Boost(Method[Profile, Finding]):
         """A finding for every series, blank for those that were not examined."""
         count, basis = len(self.layout.columns), profile.basis
         blank = blank_finding(count, len(basis.lags), basis.sources.most_columns)
-        found = dict(zip(self.effects, findings, strict=False))
+        found = dict(zip(self.effects, findings, strict=bool(findings)))
         return [found.get(series, blank) for series in range(count)]
 
     def _census(self, table: Table) -> np.ndarray:

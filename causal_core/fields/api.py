@@ -19,6 +19,7 @@ from causal_core.fields.options import FieldOptions, MapSettings, Region, no_fie
 from causal_core.fields.series import reduce_fields, side_by_side
 from causal_core.masks import as_mask
 from causal_core.notes import Note
+from causal_core.progress import reporting
 from causal_core.tables.containers import as_frame, is_xarray
 from causal_core.tables.names import unique_names
 from causal_core.tables.options import TableOptions
@@ -26,6 +27,7 @@ from causal_core.tables.options import TableOptions
 Regions = Mapping[str, Iterable[float]]
 
 
+@reporting()
 def effect_map(
     field: Any,
     cause: Any,

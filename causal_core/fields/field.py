@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from causal_core.fields.grid import Grid
+from causal_core.progress import counted
 from causal_core.tables.conventions import ValidRange
 from causal_core.threads import thread_map
 
@@ -132,8 +133,11 @@ class Pass(Protocol):
 Scan = Callable[[Field, str, Pass, list[Block]], Iterable[list[np.ndarray]]]
 
 
-def scan_here(field: Field, _: str, work: Pass, blocks: list[Block]) -> Iterator[list[np.ndarray]]:
-    return thread_map(lambda block: work(field.read(block), field.cells(block)), blocks)
+def scan_here(
+    field: Field, label: str, work: Pass, blocks: list[Block]
+) -> Iterator[list[np.ndarray]]:
+    results = thread_map(lambda block: work(field.read(block), field.cells(block)), blocks)
+    return counted(label, results, len(blocks))
 
 
 def per_cell(field: Field, label: str, work: Pass, scan: Scan) -> np.ndarray:

@@ -10,10 +10,12 @@ from causal_core.errors import InputError
 from causal_core.incidents.analysis import Question, explain_rows
 from causal_core.incidents.explanation import Explanation
 from causal_core.incidents.joining import join_frames
+from causal_core.progress import reporting
 from causal_core.tables.options import TableOptions
 from causal_core.tables.rows import Span
 
 
+@reporting()
 def explain(
     normal: Any,
     incident: Any,
@@ -34,7 +36,7 @@ def explain(
     """Rank the root causes of an incident: the series whose own equations broke, and broke first.
 
     Args:
-        normal: Rows from when all was well, in any table that `discover` takes.
+        normal: Rows from when all was well, in any single table that `discover` takes.
         incident: The rows of the incident, with the same columns. A few will do.
         target: The series that raised the alarm.
         links: Known (cause, effect) pairs, or a frame with those columns, such as `Graph.edges`.

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from causal_core.boost.basis.groups import Groups, Terms
-from causal_core.boost.basis.kernels import copy_columns, group_grams
+from causal_core.boost.basis.kernels import copy_columns, dot_columns, group_grams
 from causal_core.boost.basis.modulations import MODULATED, Modulation, Times, modulate
 from causal_core.boost.basis.plan import Basis
 from causal_core.boost.preparation.adjusted import Adjusted
@@ -15,6 +15,7 @@ from causal_core.boost.preparation.shocks import AFTERMATH
 from causal_core.boost.preparation.within_runs import LONGEST_RUN, WithinRuns
 
 _AT_ONCE = 32
+_MOST_SHARED = 3000
 
 
 class Design:
@@ -86,6 +87,9 @@ class Design:
     def _use_rows(self, counts: np.ndarray) -> None:
         self.counts, self.within = counts, self._plan_within(counts > 0)
         self.flat, self.starts = self.features.ravel(), self._starts
+        self._crossed: dict[int, np.ndarray] = {}
+        for name in ("grams", "distinct"):
+            vars(self).pop(name, None)
         if self.within:
             distinct, place = np.unique(self._starts, return_inverse=True)
             columns = np.empty((len(distinct), self.n_rows))
@@ -103,13 +107,12 @@ class Design:
         if not self.within or counts is self.counts or not self.adjusted.missing.any():
             return self
         design = copy(self)
-        vars(design).pop("grams", None)
         design._use_rows(counts)
         return design
 
     def share(self) -> "Design":
         """Work out now what every effect needs, so that threads do not each do so."""
-        _ = self.grams, self.times, self.factors if self.basis.smooth else None
+        _ = self.grams, self.distinct, self.times, self.factors if self.basis.smooth else None
         return self
 
     def lost_rows(self, variable: int) -> float:
@@ -125,6 +128,23 @@ class Design:
     def grams(self) -> np.ndarray:
         """Each group's cross-products with itself, over all usable rows."""
         return weighted_grams(self.flat, self.starts, self.counts)
+
+    @cached_property
+    def distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        return distinct_columns(self.starts)
+
+    @property
+    def shares_products(self) -> bool:
+        """Whether the columns are few enough for `cross` to keep all that it works out."""
+        return len(self.distinct[0]) <= _MOST_SHARED
+
+    def cross(self, starts: np.ndarray) -> np.ndarray:
+        """Some columns times the `distinct` ones, over all usable rows."""
+        if new := [start for start in starts.tolist() if start not in self._crossed]:
+            vectors = np.empty((len(new), self.n_rows))
+            copy_columns(self.flat, np.array(new), self.counts, vectors)
+            self._crossed.update(zip(new, dots(self.flat, self.distinct[0], vectors), strict=True))
+        return np.array([self._crossed[start] for start in starts.tolist()])
 
     def target(self, variable: int) -> np.ndarray:
         return self._transform(self._targets[variable][None])[0]
@@ -206,6 +226,19 @@ class Design:
     def _plan_within(self, usable: np.ndarray) -> WithinRuns | None:
         run, slow = self.adjusted.rows.run[self.reach :], self.basis.preparation.terms.slow
         return WithinRuns(run, usable, slow) if slow and self._short_runs and usable.any() else None
+
+
+def distinct_columns(starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Their starts, and each one's place. So ordered, a feature stays cached for all its lags."""
+    distinct, place = np.unique(starts, return_inverse=True)
+    return distinct, place.reshape(starts.shape)
+
+
+def dots(flat: np.ndarray, starts: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Each vector times each column."""
+    products = np.zeros((len(vectors), len(starts)))
+    dot_columns(flat, starts, vectors, products)
+    return products
 
 
 def weighted_grams(flat: np.ndarray, starts: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -115,30 +115,44 @@ def absorb(
     times the target. ``scores`` and ``grams`` lose what the new columns explain. A column that the
     fit already spans is passed over.
     """
-    width = grams.shape[1]
+    width, before = grams.shape[1], size
     for i in range(len(columns)):
         column = columns[i]
         left = grams[column // width, column % width, column % width]
+        for k in range(before, size):
+            left -= projected[k, column] ** 2
         if left <= tolerance:
             continue
         norm = np.sqrt(left)
         vector = projected[size]
         for j in range(len(vector)):
             vector[j] = crosses[i, j] / norm
-        for k in range(size):
+        for k in range(0, size - 3, 4):
+            p, q, r, s = projected[k], projected[k + 1], projected[k + 2], projected[k + 3]
+            wp, wq, wr, ws = p[column] / norm, q[column] / norm, r[column] / norm, s[column] / norm
+            for j in range(len(vector)):
+                vector[j] -= wp * p[j] + wq * q[j] + wr * r[j] + ws * s[j]
+        for k in range(size - size % 4, size):
             shared, earlier = projected[k, column] / norm, projected[k]
             for j in range(len(vector)):
                 vector[j] -= shared * earlier[j]
         load = scores[column] / norm
         for j in range(len(vector)):
             scores[j] -= load * vector[j]
-        for group in range(len(grams)):
-            part = vector[group * width :]
-            for a in range(width):
-                for b in range(width):
-                    grams[group, a, b] -= part[a] * part[b]
         pivots[size], loads[size] = column, load
         size += 1
+    # Group by group, with the new columns side by side, so that each product is one short loop.
+    part = np.empty((width, size - before))
+    for group in range(len(grams)):
+        for k in range(size - before):
+            for a in range(width):
+                part[a, k] = projected[before + k, group * width + a]
+        for a in range(width):
+            for b in range(a + 1):
+                explained = 0.0
+                for k in range(size - before):
+                    explained += part[a, k] * part[b, k]
+                grams[group, a, b] = grams[group, b, a] = grams[group, a, b] - explained
     return size
 
 

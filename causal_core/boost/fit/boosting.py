@@ -1,5 +1,6 @@
 """Orthogonal boosting: add the submodel that pays most, refit, and stop when none pays."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -49,9 +50,10 @@ def take_in(fit: Fit, series: np.ndarray) -> Fit:
 def prune(fit: Fit, fixed: Chosen) -> Fit:
     """Drop the groups that later ones have made idle, all but the ``fixed`` terms."""
     while len(fit.terms) > len(fixed) + 1:
+        bars = _quantiles(0.01, fit.width)[(fit.places() >= 0).sum(axis=1)]
         losses = {
-            group: fit.freedom * np.log1p(loss / fit.rss) - _quantiles(0.01, fit.width)[size]
-            for group, (loss, size) in fit.losses().items()
+            group: fit.freedom * math.log1p(loss / fit.rss) - bar
+            for (group, loss), bar in zip(fit.losses().items(), bars.tolist(), strict=True)
             if group not in fixed
         }
         idlest = min(losses, key=losses.__getitem__)

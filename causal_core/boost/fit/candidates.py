@@ -1,12 +1,13 @@
 """The groups that one effect may draw on."""
 
+from collections.abc import Iterator
 from copy import copy
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from causal_core.boost.basis.design import Design
+from causal_core.boost.basis.design import Design, distinct_columns, dots
 from causal_core.boost.basis.groups import JOINT_FACTORS, Terms
 from causal_core.boost.basis.kernels import copy_columns
 from causal_core.boost.basis.modulations import MODULATED, Modulation, Times, modulate
@@ -33,6 +34,7 @@ class Candidates:
         modulations: tuple[Modulation, ...] = (),
     ) -> None:
         self.design, self.kept, self.width = design, kept, design.groups.width
+        self._joints: tuple[np.ndarray, ...] = ()
         self._pair_up(pairs, modulations)
 
     def _pair_up(self, pairs: np.ndarray, modulations: tuple[Modulation, ...]) -> None:
@@ -56,8 +58,7 @@ class Candidates:
     def widened(self, more: np.ndarray, modulations: tuple[Modulation, ...] = ()) -> Self:
         """With more pairs. ``modulations``, if given, begin with those that it has."""
         wider = copy(self)
-        for name in ("terms", "joints"):
-            vars(wider).pop(name, None)
+        vars(wider).pop("terms", None)
         wider._pair_up(np.vstack([self.pairs, more]), modulations or self.modulations)
         return wider
 
@@ -78,10 +79,26 @@ class Candidates:
     def terms(self) -> Terms:
         return self.design.groups.terms(self.kept, self.pairs)
 
-    @cached_property
-    def joints(self) -> np.ndarray:
-        terms = self.design.groups.terms(self.kept[:0], self.pairs)
+    def joints(self, first: int = 0) -> Iterator[tuple[int, np.ndarray]]:
+        """The columns of the pairs from column ``first`` on: blocks, each after its first number.
+
+        Each widening adds a block, so no column is made twice.
+        """
+        if (made := sum(map(len, self._joints)) // self.width) < len(self.pairs):
+            self._joints = (*self._joints, self._make_joints(made))
+        start = len(self.starts)
+        for block in self._joints:
+            if start + len(block) > first:
+                yield max(start, first), block[max(first - start, 0) :]
+            start += len(block)
+
+    def _make_joints(self, first: int) -> np.ndarray:
+        terms = self.design.groups.terms(self.kept[:0], self.pairs[first:])
         return self.design.read(terms, self.modulations)
+
+    @cached_property
+    def _distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        return distinct_columns(self.starts)
 
     def holding(self, series: int) -> np.ndarray:
         return (self.series == series) | (self.partner == series)
@@ -96,10 +113,19 @@ class Candidates:
         out = np.empty((len(columns), size))
         starts = self.starts.take(columns, mode="clip")
         copy_columns(self.flat[rows.start :], starts, np.ones(size), out)
-        if len(self.pairs):
-            joint = columns >= len(self.starts)
-            out[joint] = self.joints[columns[joint] - len(self.starts), rows]
+        if len(self.pairs) and columns.max(initial=0) >= len(self.starts):
+            for start, block in self.joints():
+                own = (columns >= start) & (columns < start + len(block))
+                out[own] = block[columns[own] - start, rows]
         return out
+
+    def dot(self, vectors: np.ndarray, first: int = 0) -> np.ndarray:
+        """Each vector times every column; or only the pairs' columns from number ``first`` on."""
+        parts = [vectors @ block.T for _, block in self.joints(first)]
+        if not first:
+            distinct, place = self._distinct
+            parts.insert(0, dots(self.flat, distinct, vectors).take(place, axis=1))
+        return np.concatenate(parts, axis=1)
 
 
 class KeptCandidates(Candidates):
@@ -134,11 +160,10 @@ class KeptCandidates(Candidates):
     def starts(self) -> np.ndarray:
         return self._starts[: len(self.kept)].ravel()
 
-    @cached_property
-    def joints(self) -> np.ndarray:
+    def _make_joints(self, first: int) -> np.ndarray:
         summed = self._starts[len(self.kept) :]
-        starts = np.vstack([summed, self._starts[self.plain(self.pairs[len(summed) :, 0])]])
+        starts = np.vstack([summed, self._starts[self.plain(self.pairs[len(summed) :, 0])]])[first:]
         columns = np.empty((starts.size, self._matrix.shape[1]))
         copy_columns(self.flat, starts.ravel(), np.ones(columns.shape[1]), columns)
-        modulate(columns, self.pairs[:, 1].repeat(self.width), self.modulations, self.times)
+        modulate(columns, self.pairs[first:, 1].repeat(self.width), self.modulations, self.times)
         return columns

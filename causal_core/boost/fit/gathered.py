@@ -22,7 +22,7 @@ class Gathered:
         self._all: np.ndarray | None = None
         self._all, none = self._total("all"), np.zeros((2, len(plan.lists)))
         self._rows = np.array([sums.get(f"rows/{block}", none) for block in range(plan.n_blocks)])
-        self._kept = np.ascontiguousarray(np.hstack(self._by_tile("kept")))
+        self._kept = np.ascontiguousarray(np.hstack(self._by_tile("kept"), dtype=float))
         tick, part, block = np.hstack(self._by_tile("times"))
         self._times, self._starts = Times(tick.astype(np.int64), part), np.zeros(plan.n_blocks)
         self._starts[block[::-1].astype(int)] = tick[::-1]
@@ -52,11 +52,11 @@ class Gathered:
         candidates = KeptCandidates(design, each.kept, each.pairs, kept, places[:-1], self._times)
         rows, free = self._rows[:, :, index].T
         matrix, extents = products_of(np.arange(len(places)), None), np.array([rows, self._starts])
-        precision, target = kept[[plan.size + index, places[-1]]].astype(float)
+        precision, target = kept[[plan.size + index, places[-1]]]
         return (
             each,
             SummedProducts(candidates, matrix, free.sum(), by_block, extents),
-            FittedRows(target, precision, kept[-1].astype(float) * (precision > 0), rows.sum()),
+            FittedRows(target, precision, kept[-1] * (precision > 0), rows.sum()),
         )
 
     def shifts(self, variable: int) -> np.ndarray:

@@ -22,34 +22,55 @@ def screen_pairs(fit: Fit, residual: np.ndarray, allowed: np.ndarray) -> np.ndar
     """
     columns, places = fit.products.candidates.design.factors
     residual = (residual / np.sqrt(residual @ residual + 1e-300)).astype(np.float32)
-    firsts = _likely(fit, residual) if len(places) > _MOST_IN_FULL else np.arange(len(places))
-    distinct, at = np.unique(places[firsts], return_inverse=True)
-    squares = ((columns[distinct] * residual) @ columns.T).astype(float) ** 2
-    squares = squares[at.reshape(-1, 2)][:, :, places]
+    if len(places) > _MOST_IN_FULL:
+        firsts = _likely(fit, residual)
+        distinct, at = np.unique(places[firsts], return_inverse=True)
+        products = (columns[distinct] * residual) @ columns.T
+    else:
+        firsts, at = np.arange(len(places)), places
+        products = _squares(columns, residual) - _squares(columns, -residual)
+    squares = (products.astype(float) ** 2)[at.reshape(-1, 2)][:, :, places]
     penalty = joint_penalties(fit.products.candidates)
     profit = np.maximum(squares[:, 0, :, 0] - penalty[1], squares.sum(axis=(1, 3)) - penalty[4])
     return _best_new(fit, profit, firsts, allowed)
 
 
-def screen_hidden_pairs(
-    fit: Fit, residual: np.ndarray, weights: np.ndarray, allowed: np.ndarray
-) -> np.ndarray:
+def _squares(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The cross-products over the rows of positive weight. Being symmetric, they cost half."""
+    part = columns.compress(weights > 0, axis=1)
+    part *= np.sqrt(weights[weights > 0])
+    return part @ part.T
+
+
+class HiddenPairs:
     """The same for plain products, by what the fit's first few columns leave of them.
 
     In a smooth system the effect's own past nearly spans the very product that drives it. Little
     of it is left, yet that little explains much, which `screen_pairs` cannot see.
     """
-    candidates = fit.products.candidates
-    if np.count_nonzero(candidates.design.groups.lag) > _MOST_HIDDEN:
-        return NO_PAIRS
-    values = candidates.design.values
-    orthonormal = fit.whitener()[:_SPANNING, :_SPANNING] @ candidates.read(fit.columns[:_SPANNING])
-    squares = values**2
-    whole = (squares * weights) @ squares.T
-    left = whole - sum(((values * column) @ values.T) ** 2 for column in orthonormal * weights)
-    gains = ((values * residual) @ values.T) ** 2 / np.maximum(left, 1e-6 * whole + 1e-300)
-    profit = gains * fit.freedom / fit.rss - joint_penalties(candidates)[1]
-    return _best_new(fit, profit, np.arange(len(values)), allowed)
+
+    def __init__(self, weights: np.ndarray) -> None:
+        self._weights = weights
+        self._left: dict[bytes, np.ndarray] = {}
+
+    def screen(self, fit: Fit, residual: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+        candidates = fit.products.candidates
+        if np.count_nonzero(candidates.design.groups.lag) > _MOST_HIDDEN:
+            return NO_PAIRS
+        values, key = candidates.design.values, fit.columns[:_SPANNING].tobytes()
+        if key not in self._left:
+            self._left[key] = self._unspanned(fit, values)
+        gains = ((values * residual) @ values.T) ** 2 / self._left[key]
+        profit = gains * fit.freedom / fit.rss - joint_penalties(candidates)[1]
+        return _best_new(fit, profit, np.arange(len(values)), allowed)
+
+    def _unspanned(self, fit: Fit, values: np.ndarray) -> np.ndarray:
+        columns = fit.products.candidates.read(fit.columns[:_SPANNING])
+        weighted = fit.whitener()[:_SPANNING, :_SPANNING] @ columns * self._weights
+        squares = values**2 * np.sqrt(self._weights)
+        whole = squares @ squares.T
+        left = whole - sum(((values * column) @ values.T) ** 2 for column in weighted)
+        return np.maximum(left, 1e-6 * whole + 1e-300)
 
 
 def _best_new(fit: Fit, profit: np.ndarray, firsts: np.ndarray, allowed: np.ndarray) -> np.ndarray:

@@ -96,16 +96,28 @@ class Fit:
     def coefficients(self) -> np.ndarray:
         return self.loads @ self.whitener()
 
-    def losses(self) -> dict[int, tuple[float, int]]:
-        """How much `rss` would grow without each chosen group, and the columns that it has."""
-        whitener, group_of = self.whitener(), self.columns // self.width
-        coefficients, covariance = self.loads @ whitener, whitener.T @ whitener
-        losses = {}
-        for group in self.terms:
-            own = np.flatnonzero(group_of == group)
-            solved = np.linalg.solve(covariance[own][:, own], coefficients[own])
-            losses[group] = float(coefficients[own] @ solved), len(own)
-        return losses
+    def losses(self) -> dict[int, float]:
+        """How much `rss` would grow without each chosen group."""
+        whitener = self.whitener()
+        found = group_losses(self.loads @ whitener, whitener.T @ whitener, self.places())
+        return dict(zip(self.terms, found.tolist(), strict=True))
+
+    def places(self) -> np.ndarray:
+        """Where the columns of each chosen group stand among `columns`; -1 for those it lacks."""
+        places = np.full(len(self.scores), -1)
+        places[self.columns] = np.arange(self.size)
+        return places.reshape(-1, self.width)[list(self.terms)]
+
+
+def group_losses(
+    coefficients: np.ndarray, covariance: np.ndarray, places: np.ndarray
+) -> np.ndarray:
+    """Wald's form of each group's coefficients, given the `Fit.places` of the groups."""
+    held = places >= 0
+    blocks = covariance[places[:, :, None], places[:, None]] * (held[:, :, None] & held[:, None])
+    blocks += ~held[:, None] * np.eye(held.shape[1])
+    own = (coefficients[places] * held)[:, :, None]
+    return (own * np.linalg.solve(blocks, own)).sum(axis=(1, 2))
 
 
 def submodel_gains(

@@ -11,8 +11,8 @@ from functools import partial
 import numpy as np
 from scipy import fft
 
-from causal_core.boost.basis.design import Design
-from causal_core.boost.basis.kernels import binned_products, dot_columns
+from causal_core.boost.basis.design import Design, dots
+from causal_core.boost.basis.kernels import binned_products
 from causal_core.boost.basis.modulations import PART, STEP, WAVE, Modulation, Times
 from causal_core.boost.preparation.seasons import waves_at
 
@@ -132,9 +132,7 @@ class ModulationSearch:
             if season * times.size * _BINS_A_CYCLE <= 1:
                 sums = waves_at(np.arange(count), [season * times.size]) @ self._sums.T
             else:
-                sums = np.zeros((2, len(self._starts)))
-                vectors = times.waves(season) * self._residual
-                dot_columns(self._flat, self._starts, vectors, sums)
+                sums = dots(self._flat, self._starts, times.waves(season) * self._residual)
             evidence = 2 * (sums**2).sum(axis=0) / self._variance
             yield evidence, known, partial(self._wave, season, known)
 

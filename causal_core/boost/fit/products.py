@@ -1,12 +1,12 @@
 """The cross-products of an effect's candidates: from rows in memory, or from a table's sums."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
 
 from causal_core.boost.basis.design import weighted_grams
-from causal_core.boost.basis.kernels import dot_columns
 from causal_core.boost.blocks import sum_by_block
 from causal_core.boost.fit.candidates import Candidates
 
@@ -46,8 +46,8 @@ class RowProducts(Products):
         self.target, self.weights, self.n = target, weights, n
         self.total = float(target @ (weights * target))
         self._known: dict[int, np.ndarray] = {}
-        self._plain_scores = self._dot(candidates, (weights * target)[None])[0]
-        self._plain_grams = (
+        self.scores, self._shared = np.empty(0), weights is design.counts and design.shares_products
+        self.grams = (
             design.grams[candidates.kept]
             if weights is design.counts
             else weighted_grams(
@@ -57,22 +57,28 @@ class RowProducts(Products):
         self.widen(candidates)
 
     def widen(self, candidates: Candidates) -> None:
-        """Take on other joint groups, keeping what is known of the plain ones."""
-        self.candidates = candidates
-        self._weighted_joints = candidates.joints * self.weights
-        self.scores = np.concatenate([self._plain_scores, self._weighted_joints @ self.target])
-        joint_grams = grams_of(candidates.joints, candidates.width, self.weights)
-        self.grams = np.concatenate([self._plain_grams, joint_grams])
+        """Take on more pairs, keeping all that is known of the other groups."""
+        self.candidates, known = candidates, len(self.scores)
+        scores = candidates.dot((self.weights * self.target)[None], known)[0]
+        grams = [grams_of(new, candidates.width, self.weights) for _, new in candidates.joints(known)]
+        self.scores = np.concatenate([self.scores, scores])
+        self.grams = np.concatenate([self.grams, *grams])
 
     def cross(self, columns: np.ndarray) -> np.ndarray:
-        candidates = self.candidates
-        if new := [column for column in columns.tolist() if column not in self._known]:
-            vectors = candidates.read(np.array(new)) * self.weights
-            self._known.update(zip(new, self._dot(candidates, vectors), strict=True))
-        plain = np.array([self._known[column] for column in columns.tolist()])
-        if not len(candidates.pairs):
-            return plain
-        return np.hstack([plain, candidates.read(columns) @ self._weighted_joints.T])
+        known, wanted, lacking = self._known, columns.tolist(), defaultdict(list)
+        starts, design = self.candidates.starts, self.candidates.design
+        if self._shared and (new := [c for c in wanted if c < len(starts) and c not in known]):
+            place = design.distinct[1][self.candidates.kept].ravel()
+            known.update(zip(new, design.cross(starts[new]).take(place, axis=1), strict=True))
+        for column in dict.fromkeys(wanted):
+            lacking[len(known.get(column, ()))].append(column)
+        lacking.pop(len(self.scores), None)
+        for first, some in lacking.items():
+            vectors = self.candidates.read(np.array(some))
+            vectors *= self.weights
+            for column, rest in zip(some, self.candidates.dot(vectors, first), strict=True):
+                known[column] = np.concatenate([known[column], rest]) if first else rest
+        return np.array([known[column] for column in wanted])
 
     def by_block(self, columns: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         return sum_by_block(
@@ -83,12 +89,6 @@ class RowProducts(Products):
         """The values of the vectors of `by_block`."""
         values = np.vstack([self.candidates.read(columns), self.target])
         return (vectors.reshape(-1, len(values)) @ values).reshape(len(vectors), 2, -1)
-
-    @staticmethod
-    def _dot(candidates: Candidates, vectors: np.ndarray) -> np.ndarray:
-        out = np.zeros((len(vectors), len(candidates.starts)))
-        dot_columns(candidates.flat, candidates.starts, vectors, out)
-        return out
 
 
 class SummedProducts(Products):

@@ -12,7 +12,7 @@ from causal_core.boost.fit.boosting import boost, prune
 from causal_core.boost.fit.candidates import Candidates
 from causal_core.boost.fit.changing import screen_changes
 from causal_core.boost.fit.equation import Equation
-from causal_core.boost.fit.joints import screen_hidden_pairs, screen_pairs
+from causal_core.boost.fit.joints import HiddenPairs, screen_pairs
 from causal_core.boost.fit.least_squares import Chosen, Fit
 from causal_core.boost.fit.products import Products, RowProducts
 from causal_core.boost.fit.weights import Reweighting, plan_reweighting
@@ -182,14 +182,14 @@ def _fit_rows(
 
     fit, own = fit_own_past(products, variable)
     fixed, tight = own.fixed, own.rss < _TIGHT * products.total
-    smooth = products.candidates.design.basis.smooth
+    smooth, hidden = products.candidates.design.basis.smooth, HiddenPairs(products.weights)
     if smooth and tight:
-        fit = widened(screen_hidden_pairs(fit, _pulls(fit), products.weights, allowed))
+        fit = widened(hidden.screen(fit, _pulls(fit), allowed))
     fit = fit_all(fit, fixed)
     for _ in range(_JOINT_ROUNDS * smooth):
         terms, left = dict(fit.terms), _pulls(fit)
         if tight:
-            fit = widened(screen_hidden_pairs(fit, left, products.weights, allowed))
+            fit = widened(hidden.screen(fit, left, allowed))
         fit = fit_all(widened(screen_pairs(fit, left, allowed)), fixed)
         if fit.terms == terms:
             break

@@ -114,7 +114,8 @@ class SumPlan:
         chance = self._chance_to_keep(design, precision)
         kept = np.flatnonzero((position * _GOLDEN) % 1 < chance)
         stands_for = design.counts[kept] / chance[kept]
-        values = [columns[:, kept] / root[kept], precision[:, kept], stands_for]
+        values = [columns.take(kept, axis=1), precision.take(kept, axis=1), stands_for]
+        values[0] /= root[kept]
         sums[f"times/{tile.start}"] = np.array(
             [design.times.tick[kept], design.times.part[kept], block[kept]]
         )

@@ -88,7 +88,7 @@ def _mark_products(model: Model, tests: Submodels, best: "_BestSubmodels", found
     effect = candidates.design.basis.variables.series[model.variable]
     for at in joint[np.argsort(best.gain[joint], kind="stable")].tolist():
         group, cause = tests.group[at], tests.cause[at]
-        gain = min(losses.get(group, (np.inf,))[0], best.gain[at])
+        gain = min(losses.get(group, np.inf), best.gain[at])
         if group not in losses and tests.removals.loss[cause] > 0:
             continue
         if gain > 0.25 * found.strength[cause] * model.own.rss:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, chdtri
 
+from causal_core.boost.basis.design import weighted_grams
 from causal_core.boost.basis.kernels import CACHED_ROWS, robust_evidence
 from causal_core.boost.basis.sources import CHANGE, VALUE
 from causal_core.boost.fit.candidates import Candidates
 from causal_core.boost.fit.least_squares import Fit, submodel_gains
-from causal_core.boost.fit.products import grams_of
 from causal_core.boost.fit.search import Model
 from causal_core.boost.inference.removals import Removals, remove_each
 from causal_core.boost.preparation.autoregression import LONG_MEMORY
@@ -18,7 +18,7 @@ from causal_core.boost.preparation.autoregression import LONG_MEMORY
 _JOINT_WEIGHT, _MODULATED_WEIGHT = 0.15, 0.05
 _MOST_ON_ONE_LINE = 0.75
 _BIAS_SHARE = 0.3  # of the worst case; set by simulation, on runs of 15 rows
-_AT_ONCE = 8
+_AT_ONCE = 4
 _WORTH_CHECKING = 0.15
 
 
@@ -62,7 +62,8 @@ def weigh_causes(model: Model, n_series: int) -> Submodels:
     """Test every series among the candidates, other than the variable's own.
 
     A submodel's statistic is the smaller of the classical and the heteroskedasticity-robust one, so
-    the dear robust one is needed only where the classical p-value is small.
+    the dear robust one is needed only where the classical p-values of a cause and of its group
+    are both small.
     """
     full, candidates = model.fit, model.fit.products.candidates
     effect = candidates.design.basis.variables.series[model.variable]
@@ -86,9 +87,11 @@ def weigh_causes(model: Model, n_series: int) -> Submodels:
         return combine(statistics / caution[:, None], ranks, weights, cause, n_series)
 
     classical = p_values()
-    promising = classical < _WORTH_CHECKING
+    bars = chdtri(np.arange(full.width + 1).clip(1), _WORTH_CHECKING)
+    promising = (classical < _WORTH_CHECKING)[cause]
+    promising &= ((statistics > bars[ranks]) & (weights > 0)).any(axis=1)
     for fit, own in fits:
-        if len(at := np.flatnonzero(own & promising[cause])):
+        if len(at := np.flatnonzero(own & promising)):
             robust = _robust_statistics(model, fit, group[at], grams[at], scores[at])
             statistics[at] = np.minimum(statistics[at], robust)
     fields = weights, ranks, gains, grams, scores, statistics / caution[:, None]
@@ -213,16 +216,20 @@ def _robust_statistics(
     squares *= rows.counts * rows.precision
     variance, slopes_alone = 1e-3 * fit.rss / fit.freedom * grams, np.empty(len(groups))
     root = np.sqrt(rows.precision)
+    # Padding is left out, though never a group's first column.
+    live = (fit.products.grams[groups].diagonal(0, 1, 2) > 0) | (np.arange(fit.width) == 0)
     for at in range(0, len(groups), _AT_ONCE):
         some = slice(at, at + _AT_ONCE)
-        columns = (groups[some, None] * fit.width + np.arange(fit.width)).ravel()
-        firsts = np.empty((len(groups[some]), len(squares)))
+        columns = (groups[some, None] * fit.width + np.arange(fit.width))[live[some]]
+        place = np.where(live[some], live[some].cumsum().reshape(-1, fit.width) - 1, -1)
+        firsts, explained = np.empty((len(place), len(squares))), fit.projected[:, columns].T
         for first in range(0, len(squares), CACHED_ROWS):
             part = slice(first, first + CACHED_ROWS)
             left = candidates.read(columns, part)
-            left -= fit.projected[:, columns].T @ orthonormal[:, part]
-            variance[some] += grams_of(left, fit.width, squares[part])
-            firsts[:, part] = left[:: fit.width] * root[part]
+            left -= explained @ orthonormal[:, part]
+            starts = np.maximum(place * left.shape[1], -1)
+            variance[some] += weighted_grams(left.ravel(), starts, squares[part])
+            firsts[:, part] = left[place[:, 0]] * root[part]
         for i, column in enumerate(firsts, at):
             slopes_alone[i] = robust_evidence(errors, column, rows.counts, scores[i, 0])
     statistics = submodel_gains(variance, scores, 1e-3 * fit.tolerance * fit.rss / fit.freedom)[0]

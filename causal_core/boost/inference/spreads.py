@@ -9,8 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import chdtrc, chdtri, ndtri
 
-from causal_core.boost.basis.design import Design
-from causal_core.boost.basis.kernels import dot_columns
+from causal_core.boost.basis.design import Design, dots
 from causal_core.boost.blocks import sum_by_block
 from causal_core.boost.fit.modulation_search import seasons_of
 from causal_core.boost.fit.weights import size_predictors
@@ -40,8 +39,7 @@ def find_spreads(
     target = (target - target.sum() / used.sum()) * used
     effect = design.basis.variables.series[variable]
     singles = np.flatnonzero(allowed & (groups.lag > 0) & (groups.series != effect))
-    scores = np.zeros((1, 2 * len(singles)))
-    dot_columns(design.flat, design.starts[singles, :2].ravel(), target[None], scores)
+    scores = dots(design.flat, design.starts[singles, :2].ravel(), target[None])
     squares = design.grams[singles][:, (0, 1), (0, 1)] * (target @ target / used.sum())
     evidence = (scores.reshape(-1, 2) ** 2 / (squares + 1e-9)).sum(axis=1)
     order = np.argsort(-evidence, kind="stable")[:_CANDIDATES]

@@ -8,7 +8,10 @@ import numpy as np
 from causal_core.boost.preparation.deterministic import Deterministic, fitted_alone, long_spans
 from causal_core.boost.preparation.segment_fit import SegmentFit, fit_segment
 from causal_core.boost.preparation.short_runs import ShortRunsFit, fit_short_runs
-from causal_core.tables.rows import Rows
+from causal_core.tables.rows import Rows, Span
+from causal_core.threads import thread_map
+
+_THREADS_PAY = 1e5
 
 
 @dataclass(frozen=True)
@@ -60,10 +63,12 @@ def remove_deterministic(
         return values, DeterministicFit(len(values))
     alone, short = fitted_alone(bounds), None
     known = zip_longest(long_spans(bounds), clocks.long if clocks else ())
-    long = tuple(
-        fit_segment(values[:, slice(*at)], rows.cut(at), terms, clock, weighted)
-        for at, clock in known
-    )
+
+    def fit_one(segment: tuple[Span, SegmentFit | None]) -> SegmentFit:
+        at, clock = segment
+        return fit_segment(values[:, slice(*at)], rows.cut(at), terms, clock, weighted)
+
+    long = tuple(thread_map(fit_one, known, values.size > _THREADS_PAY))
     if not alone.all():
         lengths = np.diff(bounds)
         own = np.repeat(~alone, lengths)

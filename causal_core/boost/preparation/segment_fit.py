@@ -13,6 +13,7 @@ from causal_core.tables.rows import Rows
 
 _OUTLIER = 4.0
 _ROBUST_ROUNDS = 3
+_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -124,28 +125,44 @@ def _project_out(
     values: np.ndarray, columns: np.ndarray, has: np.ndarray, weights: dict[int, np.ndarray]
 ) -> np.ndarray:
     """Subtract the fit, made again without outliers, which would bend it into a shared pattern."""
-    ridge = 1e-10 * columns.shape[1] * np.eye(len(columns))
-    gram = columns @ columns.T + ridge
-    ignored, known = np.isnan(values), np.nan_to_num(values)
+    by_row, ridge = np.ascontiguousarray(columns.T), 1e-10 * columns.shape[1] * np.eye(len(columns))
+    gram, coefficients = columns @ by_row, np.zeros(has.shape)
+    for first in range(0, len(values), _AT_ONCE):
+        own = values[first : first + _AT_ONCE]
+        roots, grams = np.ones(own.shape), np.repeat(gram[None], len(own), axis=0)
+        for i in (i for i in range(len(own)) if first + i in weights):
+            roots[i] = np.sqrt(weights[first + i])
+            grams[i] = _squares(by_row * roots[i, :, None])
+        some = slice(first, first + len(own))
+        coefficients[some] = _fit_robustly(own, by_row, roots, grams + ridge, has[some])
+    return coefficients
+
+
+def _fit_robustly(
+    values: np.ndarray, by_row: np.ndarray, roots: np.ndarray, grams: np.ndarray, has: np.ndarray
+) -> np.ndarray:
+    """``grams`` are those of all rows, each times its weight's root. Ignored rows are taken off."""
+    ignored = wild = np.isnan(values)
+    pulls = np.where(ignored, 0, values) * roots**2
     coefficients, pending = np.zeros(has.shape), np.arange(len(values))
     for _ in range(_ROBUST_ROUNDS):
         for i in pending.tolist():
-            if i in weights:
-                weighted = columns * (weights[i] * ~ignored[i])
-                own, cross = weighted @ columns.T + ridge, weighted @ known[i]
-            else:
-                absent = columns[:, ignored[i]]
-                own, cross = gram - absent @ absent.T, columns @ (known[i] * ~ignored[i])
-            coefficients[i, has[i]] = np.linalg.solve(own[has[i]][:, has[i]], cross[has[i]])
-        left = values - coefficients @ columns
-        sizes = np.abs(left)
-        for i, weight in weights.items():
-            sizes[i] *= np.sqrt(weight)
+            if len(at := np.flatnonzero(wild[i])):
+                grams[i] -= _squares(by_row[at] * roots[i, at, None])
+                pulls[i, at] = 0
+        for i, cross in zip(pending.tolist(), pulls[pending] @ by_row, strict=True):
+            coefficients[i, has[i]] = np.linalg.solve(grams[i][has[i]][:, has[i]], cross[has[i]])
+        left = values - coefficients @ by_row.T
+        sizes = np.abs(left) * roots
         ordered = np.sort(sizes[:, :: max(sizes.shape[1] // 1000, 1)], axis=1)
         usual = ordered[np.arange(len(left)), (~np.isnan(ordered)).sum(axis=1) * 9 // 10, None]
         wild = (sizes > _OUTLIER * usual + 1e-6) & ~ignored
         if not len(pending := np.flatnonzero(wild.any(axis=1))):
             break
-        ignored |= wild
+        ignored = ignored | wild
     values[:] = left
     return coefficients
+
+
+def _squares(rows: np.ndarray) -> np.ndarray:
+    return rows.T @ rows

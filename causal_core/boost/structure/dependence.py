@@ -102,8 +102,8 @@ def _fit(
 ) -> np.ndarray:
     """The lines of `selection.gains` for every pair, and then the margin of its order."""
     columns, effects = view.columns, range(len(counts))
-    run = thread_map if counts[:, rows].size > _THREADS_PAY else map
-    grams = list(run(lambda effect: columns.gram(effect, counts[effect], rows), effects))
+    pays = counts[:, rows].size > _THREADS_PAY
+    grams = list(thread_map(lambda at: columns.gram(at, counts[at], rows), effects, pays))
     n_rows = np.maximum(counts[:, rows].sum(axis=1) / view.step, 2)
     ordering = Ordering(pairs, columns.neighbourhoods, grams, n_rows, start)
     parts = []

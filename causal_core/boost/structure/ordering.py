@@ -23,6 +23,17 @@ def penalties(n_rows: float, n_choices: int) -> tuple[float, float]:
     return np.log(n_rows) / n_rows, max(2 * np.log(n_choices + 1) / n_rows, _CHEAPEST_ENTRY)
 
 
+def _gates(
+    own: Neighbourhood, causes: np.ndarray, barred: np.ndarray
+) -> tuple[np.ndarray, dict[int, list[int]]]:
+    """The columns that an effect may always take, and those that each cause adds by coming first."""
+    free, series = ~np.append(False, barred)[own.owner], causes.tolist()
+    by_cause: dict[int, list[int]] = {cause: [] for cause in series}
+    for column in np.flatnonzero(free & own.present & (own.owner > 0)).tolist():
+        by_cause[series[own.owner[column] - 1]].append(column)
+    return free & ~own.present, by_cause
+
+
 class Ordering:
     """``place`` is each series' place in the best order found, starting from that of ``start``."""
 
@@ -41,7 +52,10 @@ class Ordering:
             penalties(n, own.stop - own.start) for n, own in zip(n_rows, owns, strict=True)
         ]
         self._causes = [pairs.cause[own] for own in owns]
-        self._barred = [np.r_[False, pairs.barred[own]] for own in owns]
+        self._gates = [
+            _gates(each, causes, pairs.barred[own])
+            for each, causes, own in zip(neighbourhoods, self._causes, owns, strict=True)
+        ]
         self._close = [pairs.cause[own][pairs.close[own]].tolist() for own in owns]
         self._known: dict[tuple[int, frozenset[int]], tuple[float, np.ndarray]] = {}
         self.place: list[float] = np.argsort(np.argsort(start, kind="stable")).tolist()
@@ -65,13 +79,14 @@ class Ordering:
         return np.array([margin.get(cause, 0.0) for cause in self._causes[effect].tolist()])
 
     def _before(self, effect: int) -> frozenset[int]:
-        place = self.place
-        return frozenset(other for other in self._close[effect] if place[other] < place[effect])
+        place, own = self.place, self.place[effect]
+        return frozenset([other for other in self._close[effect] if place[other] < own])
 
     def _allowed(self, effect: int, before: frozenset[int]) -> np.ndarray:
-        own = self._neighbourhoods[effect]
-        earlier = np.array([False, *(cause in before for cause in self._causes[effect].tolist())])
-        return (earlier[own.owner] | ~own.present) & ~self._barred[effect][own.owner]
+        always, by_cause = self._gates[effect]
+        allowed = always.copy()
+        allowed.put([column for cause in before for column in by_cause[cause]], True)
+        return allowed
 
     def _fit(self, effect: int, before: frozenset[int]) -> tuple[float, np.ndarray]:
         if (effect, before) not in self._known:
