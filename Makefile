@@ -1,5 +1,5 @@
 # Each target sets up what it needs in .venv, at the versions in requirements.lock.
-PYTHON ?= python3
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 LOCKED := --constraint requirements.lock --editable
@@ -27,17 +27,17 @@ bench: $(VENV)/.bench $(VENV)/.peers
 	$(BIN)/python -m benchmarks $(DATA) $(ARGS)
 
 # The GPL peers have an environment of their own.
-$(VENV)/.peers: benchmarks/peers.txt | $(BIN)/python
+$(VENV)/.peers: benchmarks/peers.txt | $(BIN)/uv
 	$(BIN)/python -m venv $(VENV)/peers
-	$(VENV)/peers/bin/python -m pip install --quiet --requirement $<
+	$(BIN)/uv pip install --quiet --python $(VENV)/peers/bin/python --requirement $<
 	touch $@
 
 lock: | $(BIN)/uv
-	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --upgrade \
 		--no-header --no-annotate --output-file requirements.lock
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed; name one with PYTHON=.")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "Python 3.14 or later is needed; name one with PYTHON=.")'
 	$(PYTHON) -m venv $(VENV)
 
 $(BIN)/uv: | $(BIN)/python

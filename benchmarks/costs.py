@@ -10,17 +10,16 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import psutil
 
 from benchmarks.tables import NoFigure
 
 BUDGET = 2.0
-T = TypeVar("T")
 
 
-class Timed(NamedTuple, Generic[T]):
+class Timed[T](NamedTuple):
     found: T
     seconds: float
     peak_mb: float
@@ -38,7 +37,7 @@ def best_seconds(call: Callable[[], object], budget: float = BUDGET) -> float:
     return timed(call, budget).seconds
 
 
-def timed(call: Callable[[], T], budget: float = 0) -> Timed[T]:
+def timed[T](call: Callable[[], T], budget: float = 0) -> Timed[T]:
     """As `best_seconds`, with the result, and the most memory that this process has ever held."""
     times: list[float] = []
     while not times or sum(times) < budget:
@@ -51,7 +50,7 @@ def timed(call: Callable[[], T], budget: float = 0) -> Timed[T]:
     return Timed(found, min(times), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)
 
 
-def timed_alone(call: Callable[[], T], warm_up: Callable[[], object]) -> Timed[T]:
+def timed_alone[T](call: Callable[[], T], warm_up: Callable[[], object]) -> Timed[T]:
     """A warm call in a process of its own."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         pool.submit(warm_up).result()

@@ -2,12 +2,10 @@
 
 import sys
 from collections.abc import Callable
-from typing import TypeVar
 
 import pandas as pd
 
 Rows = dict[str, dict[str, object]]
-T = TypeVar("T")
 
 
 class NoFigure(Exception):
@@ -18,7 +16,7 @@ class NoFigure(Exception):
         self.detail = detail
 
 
-def cell(measure: Callable[..., T], *labels: str) -> T | str:
+def cell[T](measure: Callable[..., T], *labels: str) -> T | str:
     """``measure(*labels)``, or why there is none."""
     figure: T | str
     try:

@@ -1,16 +1,14 @@
 """How every kernel is compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import njit
 
 from causal_core.home import home
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(**options: Any) -> Callable[[Function], Function]:
+def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     """numba's ``njit``, free of the GIL, and cached on disk if numba finds a folder to write to."""
 
     def compiled(function: Function) -> Any:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from causal_core.boost.model import FittedModel
     from causal_core.fields.modes import Modes
 
-Location: TypeAlias = str | os.PathLike[str]
-Truth: TypeAlias = Location | pd.DataFrame | Iterable[tuple[Hashable, Hashable]]
+type Location = str | os.PathLike[str]
+type Truth = Location | pd.DataFrame | Iterable[tuple[Hashable, Hashable]]
 
 TEST_COLUMNS = (
     "cause",

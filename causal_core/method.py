@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
 
@@ -25,9 +25,6 @@ from causal_core.tables.rows import Layout, Rows, Span, join_rows
 if TYPE_CHECKING:
     from causal_core.graph import Graph
 
-Profile = TypeVar("Profile")
-Finding = TypeVar("Finding")
-Plan = TypeVar("Plan")
 Sums = dict[str, np.ndarray]
 Reader = Callable[[Sequence[Span]], Rows]
 
@@ -50,7 +47,9 @@ class Table(Protocol):
     def read(self, spans: Sequence[Span]) -> Rows:
         """Some stretches of it as one."""
 
-    def scan(self, label: str, measure: Callable[[Plan, Rows, Span], Sums], plan: Plan) -> Sums:
+    def scan[Plan](
+        self, label: str, measure: Callable[[Plan, Rows, Span], Sums], plan: Plan
+    ) -> Sums:
         """Add up ``measure(plan, rows, chunk)`` over the chunks, as `Method.gather` is.
 
         ``measure`` is a module's own function, and ``plan`` is made of plain values and arrays.
@@ -67,7 +66,9 @@ class HeldTable:
     def read(self, spans: Sequence[Span]) -> Rows:
         return join_rows([self.rows.cut(span) for span in spans])
 
-    def scan(self, label: str, measure: Callable[[Plan, Rows, Span], Sums], plan: Plan) -> Sums:
+    def scan[Plan](
+        self, label: str, measure: Callable[[Plan, Rows, Span], Sums], plan: Plan
+    ) -> Sums:
         return SomeChunks(self.read, chunk_spans(self.layout)).scan(label, measure, plan)
 
 
@@ -81,12 +82,14 @@ class SomeChunks:
     def read(self, spans: Sequence[Span]) -> Rows:
         return self.reader(spans)
 
-    def scan(self, label: str, measure: Callable[[Plan, Rows, Span], Sums], plan: Plan) -> Sums:
+    def scan[Plan](
+        self, label: str, measure: Callable[[Plan, Rows, Span], Sums], plan: Plan
+    ) -> Sums:
         chunks = counted(label, self.chunks, len(self.chunks))
         return add_sums(measure(plan, self.read([with_lead(each)]), each) for each in chunks)
 
 
-class Method(ABC, Generic[Profile, Finding]):
+class Method[Profile, Finding](ABC):
     """A method bound to one table's layout and one set of settings.
 
     Building it is cheap, and raises `InputError` if the job cannot be done. No stage but `merge`
@@ -173,14 +176,14 @@ def choose_method(layout: Layout, settings: Settings) -> Method[Any, Any]:
     return getattr(import_module(f"causal_core.{module}"), name)(layout, settings)
 
 
-def settle(method: Method[Profile, Any], table: Table) -> tuple[Profile, Rows]:
+def settle[Profile](method: Method[Profile, Any], table: Table) -> tuple[Profile, Rows]:
     """The profile, and the rows that `Method.examine` holds."""
     profile = method.profile(sample := table.read(method.sample_spans()), table)
     held = method.held_spans(profile)
     return profile, sample if held == method.sample_spans() else table.read(held)
 
 
-def gather_sums(method: Method[Profile, Any], profile: Profile, table: Table) -> Sums:
+def gather_sums[Profile](method: Method[Profile, Any], profile: Profile, table: Table) -> Sums:
     return table.scan("Statistics", method.gather, profile) if method.needs_sums(profile) else {}
 
 

@@ -5,14 +5,11 @@ The command and the flows have their own display, and never open a `reporting` b
 
 import os
 import sys
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TypeVar
-
-Item = TypeVar("Item")
+from time import monotonic
 
 QUIET_SECONDS = 5.0
 
@@ -29,7 +26,7 @@ _call: ContextVar[_Call | None] = ContextVar("call", default=None)
 @contextmanager
 def reporting() -> Iterator[None]:
     """One call of the library. Nothing is said in its first seconds, or with GBCAUSAL_QUIET set."""
-    now = time.monotonic()
+    now = monotonic()
     token = _call.set(None if os.environ.get("GBCAUSAL_QUIET") else _Call(now, now + QUIET_SECONDS))
     try:
         yield
@@ -37,11 +34,11 @@ def reporting() -> Iterator[None]:
         _call.reset(token)
 
 
-def counted(label: str, items: Iterable[Item], total: int) -> Iterator[Item]:
+def counted[Item](label: str, items: Iterable[Item], total: int) -> Iterator[Item]:
     """The items. Now and then a line says how many are done, and less often as the call goes on."""
     for done, item in enumerate(items, 1):
         yield item
-        if (call := _call.get()) and (now := time.monotonic()) >= call.due:
+        if (call := _call.get()) and (now := monotonic()) >= call.due:
             spent = now - call.began
             call.due = now + max(QUIET_SECONDS, spent / 10)
             text = f"gbcausal: {label}, {done:,} of {total:,} ({spent:,.0f} s)"

@@ -89,7 +89,7 @@ class Selection:
             )
         ]
 
-    def within(self, part: Condition) -> "Selection":
+    def within(self, part: Condition) -> Selection:
         return replace(self, conditions=(*self.conditions, part), by=None)
 
 

@@ -12,12 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache, lru_cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _local = threading.local()
 _blas_lock = threading.Lock()
@@ -75,7 +71,7 @@ def one_blas_thread() -> Iterator[None]:
                 _blas_limit.close()
 
 
-def thread_map(
+def thread_map[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], pays: bool = True
 ) -> Iterator[Result]:
     """``map`` on threads, in order. A call made from inside ``work`` starts no more threads.

@@ -1,12 +1,10 @@
 """Plain values, arrays and dataclasses of them as MessagePack. Nothing is pickled."""
 
 import io
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
-
-Value = TypeVar("Value")
 
 
 def pack(value: Any, sort: bool = False) -> bytes:
@@ -16,7 +14,7 @@ def pack(value: Any, sort: bool = False) -> bytes:
     )
 
 
-def unpack(content: bytes | memoryview, kind: type[Value]) -> Value:
+def unpack[Value](content: bytes | memoryview, kind: type[Value]) -> Value:
     return msgspec.msgpack.decode(content, type=kind, ext_hook=_unpack_array, dec_hook=_keep)
 
 

@@ -15,7 +15,7 @@ from datetime import datetime
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 import xxhash
@@ -31,8 +31,6 @@ from causal_core.data.storage import (
     storage_errors,
     url_beside,
 )
-
-Value = TypeVar("Value")
 
 _ROOT = "gbcausal-v1"
 _OURS = re.compile(r"[a-z-]+-[0-9a-f]{32}(\.parquet|\.lease)?|\.[0-9a-f]{32}\.tmp")
@@ -82,13 +80,13 @@ class Store:
     def has(self, key: str) -> bool:
         return self._payload(key) is not None
 
-    def get(self, key: str, kind: type[Value]) -> Value | None:
+    def get[Value](self, key: str, kind: type[Value]) -> Value | None:
         payload = self._payload(key)
         if payload is None:
             return None
         return unpack(payload, kind)
 
-    def need(self, key: str, kind: type[Value]) -> Value:
+    def need[Value](self, key: str, kind: type[Value]) -> Value:
         """An entry that an earlier stage of this run left."""
         value = self.get(key, kind)
         if value is None:

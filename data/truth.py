@@ -32,7 +32,7 @@ def read_truth(url: str, names: Sequence[str], partial: bool = False) -> list[Li
     try:
         text = content.decode("utf-8-sig")
         tables = [list(csv.reader(io.StringIO(text, None), delimiter=mark)) for mark in _SEPARATORS]
-    except (UnicodeDecodeError, csv.Error):
+    except UnicodeDecodeError, csv.Error:
         raise InputError(f"{url} is not UTF-8 text; save it as CSV in UTF-8.") from None
     return _match_names(_find_links(tables, url), names, url, partial)
 

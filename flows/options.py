@@ -4,7 +4,7 @@ import csv
 import inspect
 from collections.abc import Callable, Collection
 from functools import wraps
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -12,7 +12,6 @@ from causal_core.tasks.options import CACHE_GB, CacheOptions, EngineName, Engine
 
 OUT = "gbcausal-out"
 _PANEL = "Running"
-Result = TypeVar("Result")
 
 Out = Annotated[str, Option("--out", "-o", metavar="DIR", help="Folder or URL for the results.")]
 Engine = Annotated[EngineName, Option(help="Where the work runs.", rich_help_panel=_PANEL)]
@@ -68,7 +67,7 @@ def cache(cache: Cache = None, cache_size: CacheSize = CACHE_GB) -> CacheOptions
     return CacheOptions(cache, cache_size)
 
 
-def grouped(
+def grouped[Result](
     omit: Collection[str] = (), **groups: Callable[..., object]
 ) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
     """In place of each parameter named here, a command takes the options of its function.

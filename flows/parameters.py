@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Collection
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from prefect import Flow, get_run_logger
 from prefect.context import FlowRunContext
@@ -17,16 +17,13 @@ from causal_core.flows.form_words import in_form_words
 from causal_core.flows.forms import form_signature, read_form
 from causal_core.flows.withheld import restore, withhold
 
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
 
-
-class _DiscreetFlow(Flow[Parameters, Result]):
+class _DiscreetFlow[**Parameters, Result](Flow[Parameters, Result]):
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         return withhold(super().serialize_parameters(parameters))[0]
 
 
-def flow(
+def flow[**Parameters, Result](
     name: str, omit: Collection[str] = ()
 ) -> Callable[[Callable[Parameters, Result]], Flow[Parameters, Result]]:
     """`prefect.flow`, for a function with the parameter ``out``.

@@ -143,7 +143,7 @@ def _remembered_schema(database: Path) -> Iterator[None]:
             Store(str(user_cache())).put(key, copy.read_bytes())
 
 
-def _await_start(server: "subprocess.Popen[bytes]", api: str, log: IO[bytes]) -> None:
+def _await_start(server: subprocess.Popen[bytes], api: str, log: IO[bytes]) -> None:
     deadline = time.monotonic() + _START_SECONDS
     while not _answers(api):
         if server.poll() is not None or time.monotonic() > deadline:

@@ -25,7 +25,7 @@ def tethered(
     env: Mapping[str, str] | None = None,
     log: IO[bytes] | None = None,
     scratch: str = "",
-) -> Iterator["subprocess.Popen[bytes]"]:
+) -> Iterator[subprocess.Popen[bytes]]:
     """Run ``command`` for the length of the block, then remove the folder ``scratch``."""
     # Its own session keeps Ctrl-C from it, so that things stop in the order the parent chooses.
     with subprocess.Popen(

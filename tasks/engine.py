@@ -7,16 +7,13 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import wraps
 from math import ceil
-from typing import Any, ClassVar, Self, TypeVar, TypeVarTuple
+from typing import Any, ClassVar, Self
 
 from causal_core.data.errors import RunError
 from causal_core.data.store import Store
 from causal_core.tasks.progress import in_flow, progress
 from causal_core.threads import limit_threads, one_blas_thread, thread_count
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Shared = TypeVarTuple("Shared")
 # Each task's items, by the task's title.
 Batches = Mapping[str, list[Any]]
 
@@ -49,7 +46,7 @@ class Engine(ExitStack):
         """How many tasks run at once. Asking starts the engine."""
         return self.workers
 
-    def map(
+    def map[Item, *Shared, Result](
         self,
         stage: Callable[[Item, *Shared], Result],
         items: Iterable[Item],
@@ -71,7 +68,7 @@ class Engine(ExitStack):
             batches[f"{title}: {holds}"] = items[at : at + size]
         return [each for batch in self._dispatch(title, stage, batches, shared) for each in batch]
 
-    def fill(
+    def fill[Item, *Shared](
         self,
         label: str,
         store: Store,
@@ -118,7 +115,7 @@ class Engine(ExitStack):
             return list(pool.map(lambda batch: run(batch, *shared), batches.values()))
 
 
-def batched(
+def batched[Result](
     stage: Callable[..., Result], threads: int = 1, abandoned: threading.Event | None = None
 ) -> Callable[..., list[Result]]:
     """The stage as a task runs it: on a list of items in place of one."""
@@ -131,13 +128,13 @@ def batched(
     return run
 
 
-def in_groups(items: list[Item], most: int) -> list[list[Item]]:
+def in_groups[Item](items: list[Item], most: int) -> list[list[Item]]:
     """Neighbours in groups of up to ``most``, whatever the engine; a few items stay single."""
     size = min(ceil(len(items) / _FEW_TASKS), most) or 1
     return [items[at : at + size] for at in range(0, len(items), size)]
 
 
-def until_abandoned(items: Iterable[Item]) -> Iterator[Item]:
+def until_abandoned[Item](items: Iterable[Item]) -> Iterator[Item]:
     """A thread cannot be killed, so a long task looks up between items whether its run goes on."""
     for item in items:
         yield item

@@ -106,14 +106,14 @@ def _store_findings(effects: list[int], analysis: Analysis, examine: Examine) ->
 
 def _findings(
     analysis: Analysis, effects: list[int], examine: Examine
-) -> Generator[tuple[int, Any], None, None]:
+) -> Generator[tuple[int, Any]]:
     inputs = analysis.profile(), analysis.sample(), analysis.store.need(analysis.sums_key, Sums)
     done = 0
     try:
         for finding in examine(*inputs, effects):
             yield effects[done], finding
             done += 1
-    except (InputError, RunError):
+    except InputError, RunError:
         raise
     except Exception as error:
         name = analysis.lags.layout.names[effects[min(done, len(effects) - 1)]]

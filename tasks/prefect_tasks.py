@@ -7,7 +7,7 @@ store are left out before any task is made.
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from inspect import signature
-from typing import Any, TypeVar
+from typing import Any
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
@@ -19,7 +19,6 @@ from prefect.utilities import annotations
 from causal_core.data.errors import RunError
 from causal_core.data.storage import StorageError
 
-Result = TypeVar("Result")
 _opaque: Any = annotations.opaque  # mypy fails on a subclass of this generic tuple.
 
 
@@ -31,13 +30,15 @@ class _Opaque(_opaque):
         return (self.unwrap(),)
 
 
-def run_task(stage: Callable[..., Result], title: str, /, *args: Any, **kwargs: Any) -> Result:
+def run_task[Result](
+    stage: Callable[..., Result], title: str, /, *args: Any, **kwargs: Any
+) -> Result:
     """A task run in this thread."""
     with _nested():
         return _task(stage, title)(**_parameters(stage, *args, **kwargs))
 
 
-def map_tasks(
+def map_tasks[Result](
     runner: TaskRunner[Any],
     stage: Callable[..., Result],
     batches: Mapping[str, Any],

@@ -7,14 +7,14 @@ from typing import Any
 
 from causal_core.data.lag_table import LagTable
 from causal_core.data.store import content_key
-from causal_core.method import Plan, Sums, add_sums
+from causal_core.method import Sums, add_sums
 from causal_core.tables.rows import Rows, Span
 from causal_core.tasks.analysis import Analysis
 from causal_core.tasks.engine import Engine, in_groups, until_abandoned
 from causal_core.tasks.progress import progress
 from causal_core.tasks.stage import stage
 
-Measure = Callable[[Plan, Rows, Span], Sums]
+type Measure[Plan] = Callable[[Plan, Rows, Span], Sums]
 
 _MOST_CHUNKS_A_SUM = 4
 
@@ -37,7 +37,7 @@ class TableOnEngine:
     def read(self, spans: Sequence[Span]) -> Rows:
         return self.analysis.lags.read(spans)
 
-    def scan(self, label: str, measure: Measure[Plan], plan: Plan) -> Sums:
+    def scan[Plan](self, label: str, measure: Measure[Plan], plan: Plan) -> Sums:
         """A plan may be large, so it reaches the workers through the store."""
         analysis, store = self.analysis, self.analysis.store
         plan_key = content_key("plan", plan)
@@ -78,5 +78,5 @@ def _groups(analysis: Analysis, *measured: str) -> dict[str, list[Span]]:
     return {content_key("part-sums", analysis.profile_key, measured, g): g for g in groups}
 
 
-def _add_up(chunks: list[Span], lags: LagTable, measure: Measure[Plan], plan: Plan) -> Sums:
+def _add_up[Plan](chunks: list[Span], lags: LagTable, measure: Measure[Plan], plan: Plan) -> Sums:
     return add_sums(measure(plan, lags.part(chunk), chunk) for chunk in until_abandoned(chunks))

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from causal_core.data.errors import RunError
 from causal_core.data.store import Store
 from causal_core.errors import InputError
-from causal_core.tasks.engine import Batches, Engine, Result, batched, heeding
+from causal_core.tasks.engine import Batches, Engine, batched, heeding
 from causal_core.tasks.progress import in_flow, progress
 from causal_core.tasks.spark_jobs import collect, count_slots, is_local
 from causal_core.tasks.spark_session import spark_session
@@ -45,7 +45,7 @@ class SparkEngine(Engine):
         return count_slots(self.session.sparkContext)
 
     @staticmethod
-    def aside(work: Callable[..., Result], *args: Any) -> Result:
+    def aside[Result](work: Callable[..., Result], *args: Any) -> Result:
         """A signal that lands in a call to Java garbles the connection, so those run aside."""
         threads, abandoned = thread_count(), threading.Event()
 

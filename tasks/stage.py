@@ -7,15 +7,13 @@ it is the plain function, and Prefect is never imported.
 import sys
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 from causal_core.tasks.progress import in_flow
 
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
 
-
-def stage(name: str) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+def stage[**Parameters, Result](
+    name: str,
+) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
     """Call a stage to run it in this process, or give it to `Engine.map` for the workers."""
 
     def declare(body: Callable[Parameters, Result]) -> Callable[Parameters, Result]:

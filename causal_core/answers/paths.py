@@ -66,7 +66,7 @@ class Paths:
         self.moved: dict[tuple[int, int], np.ndarray] = {}
         self._made: dict[int, dict[tuple[int, bool], np.ndarray]] = {}
 
-    def starting(self, start: np.ndarray, values: np.ndarray | None = None) -> "Paths":
+    def starting(self, start: np.ndarray, values: np.ndarray | None = None) -> Paths:
         """New paths, in which nothing has been moved."""
         paths = copy(self)
         paths.start, paths.moved, paths._made = start, {}, {}
@@ -83,7 +83,7 @@ class Paths:
         value = value + self._read(self._levels, variable, step)
         return np.exp(np.minimum(value, _LARGEST_LOG)) if self.is_logged(variable) else value
 
-    def above(self, other: "Paths", variable: int, step: int) -> np.ndarray:
+    def above(self, other: Paths, variable: int, step: int) -> np.ndarray:
         """The difference in `natural` values, without the rounding of a large level."""
         if self.is_logged(variable):
             return self.natural(variable, step) - other.natural(variable, step)

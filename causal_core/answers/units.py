@@ -30,7 +30,7 @@ def check_steps(steps: Any, name: str, fewest: int) -> int:
 def numbers(given: Any, what: str) -> np.ndarray:
     try:
         values = np.asarray(given, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         values = np.array(np.nan)
     if not np.isfinite(values).all():
         raise InputError(f"Give {what} in finite numbers.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -22,8 +21,6 @@ from causal_core.progress import counted
 from causal_core.settings import Settings
 from causal_core.tables.rows import Layout
 from causal_core.threads import one_blas_thread, thread_map
-
-Result = TypeVar("Result")
 
 _THREADS_PAY = 2e4
 # Among so few series, the searches that drew up the shortlists are kept for the tests.
@@ -115,7 +112,7 @@ class Effects:
         faint[[change.cause for change in own.changes]] = False
         return replace(own.overlay(found, faint), n_rows=found.n_rows)
 
-    def _map(self, work: Callable[[int], Result], items: Sequence[int]) -> Iterator[Result]:
+    def _map[Result](self, work: Callable[[int], Result], items: Sequence[int]) -> Iterator[Result]:
         with one_blas_thread():
             self.design.share()
             yield from thread_map(work, items, self.design.adjusted.values.size >= _THREADS_PAY)

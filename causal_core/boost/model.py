@@ -215,4 +215,4 @@ def _links(outcomes: Outcomes) -> tuple[Link, ...]:
     cases = [verdict == EDGE, verdict == LINKED, reason == SMALL, reason == HIDDEN]
     kind = np.select(cases, [ARROW, UNDECIDED, FAINT, CONFOUNDED], -1)
     fields = cause, effect, kind, found["lag"][at], within[at], found["shape"][at] != LINEAR
-    return tuple(map(Link, *(each[kind >= 0].tolist() for each in fields)))
+    return tuple(map(Link, *(each[kind >= 0].tolist() for each in fields), strict=True))

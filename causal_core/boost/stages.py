@@ -126,7 +126,7 @@ class Boost(Method[Profile, Finding]):
 
     def within(
         self, part: Condition, profile: Profile, sample: Rows, table: Table
-    ) -> tuple["Boost", Profile, Rows, Sums]:
+    ) -> tuple[Boost, Profile, Rows, Sums]:
         """The method for a part of the rows, and all that its `examine` takes.
 
         A short table's parts share its preparation. Those of a long one have their own samples.

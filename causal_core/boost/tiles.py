@@ -31,7 +31,7 @@ class Tile(NamedTuple):
 def split(span: Span, size: int) -> list[Span]:
     """A remainder of under half a tile joins the one before it."""
     starts = list(range(span.start, span.stop - size // 2, size)) or [span.start]
-    return list(map(Span, starts, [*starts[1:], span.stop]))
+    return list(map(Span, starts, [*starts[1:], span.stop], strict=True))
 
 
 def cut_tiles(rows: Rows, chunk: Span, size: int, reach: int) -> list[Tile]:

@@ -83,7 +83,7 @@ class Field:
     def units(self) -> str:
         return str(self.pieces[0].variable.attrs.get("units", ""))
 
-    def select(self, name: str, where: dict[str, Any]) -> "Field":
+    def select(self, name: str, where: dict[str, Any]) -> Field:
         """Some positions of the layered dimensions. A single one drops its dimension."""
         pieces = tuple(replace(one, variable=one.variable.isel(where)) for one in self.pieces)
         grid = self.grid.select(where)

@@ -38,7 +38,7 @@ class Grid:
     area: str = ""
 
     @staticmethod
-    def of(array: Any, time: str) -> "Grid":
+    def of(array: Any, time: str) -> Grid:
         dims = tuple(dim for dim in array.dims if dim != time)
         coords = {
             str(name): Coordinate(
@@ -58,7 +58,7 @@ class Grid:
     def size(self) -> int:
         return prod(self.shape)
 
-    def select(self, where: dict[str, Any]) -> "Grid":
+    def select(self, where: dict[str, Any]) -> Grid:
         """The grid at a position, or a list of them, along some dimensions."""
         import xarray
 
@@ -79,7 +79,7 @@ class Grid:
         values = self.coords[dim].values.tolist() if dim in self.coords else range(size)
         return [f"{value:g}" if isinstance(value, float) else str(value) for value in values]
 
-    def matches(self, other: "Grid") -> bool:
+    def matches(self, other: Grid) -> bool:
         """Whether they have the same cells. They may lie at different levels."""
         alike = (self.dims, self.shape, self.latitude) == (other.dims, other.shape, other.latitude)
         return alike and all(

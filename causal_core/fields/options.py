@@ -38,12 +38,12 @@ class Region:
             )
 
     @staticmethod
-    def of(name: object, edges: object) -> "Region":
+    def of(name: object, edges: object) -> Region:
         """From four numbers, or from them as text with commas."""
         try:
             parts = edges.split(",") if isinstance(edges, str) else edges
             south, north, west, east = map(float, parts)  # type: ignore[call-overload]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 f"The region {str(name)!r} needs four numbers, as in nino34=-5,5,190,240 "
                 "(south,north,west,east)."

@@ -26,7 +26,7 @@ class Question:
     target: str | None = None
     links: tuple[tuple[str, str], ...] = ()
 
-    def matched(self, names: Sequence[str]) -> "Question":
+    def matched(self, names: Sequence[str]) -> Question:
         """With the table's own spelling of each name."""
         end = name_matcher(names, "--links")
         return Question(

@@ -23,6 +23,7 @@ from causal_core.incidents.equations import (
 )
 from causal_core.incidents.signals import Signals
 from causal_core.incidents.switches import fit_switch
+from causal_core.progress import counted
 
 # Chance alone seldom gives more evidence of a break than this.
 _QUIET = 3.5
@@ -67,7 +68,8 @@ def diagnose(signals: Signals, known: np.ndarray) -> list[Diagnosis]:
         equation = switch(i) or fit_equation(signals, i, candidates[i], same_step, parents[i])
         return equation, find_break(signals, i, equation)
 
-    held = [judge(i, ())[1].evidence < _QUIET for i in everyone]
+    each = counted("Signals", everyone, len(everyone))
+    held = [judge(i, ())[1].evidence < _QUIET for i in each]
     moved = [find_break(signals, i, steady_equation(signals, i)) for i in everyone]
     quiet = [held[i] and not moved[i].clear for i in everyone]
     sound = [tuple(j for j in candidates[i] if quiet[j] or known[j, i]) for i in everyone]

@@ -51,7 +51,7 @@ def binned_features(x: View, y: View) -> dict[str, float]:
     """How y's spread, skew, tails and whole shape vary between bins of x; quantile code length."""
     bins = x.bins(bin_count(x.rows))
     sizes = np.bincount(bins)
-    weights = sizes * (sizes >= min(5, sizes.max()))
+    weights = sizes * (sizes >= min(5, int(sizes.max())))
     weights = weights / weights.sum()
     centred = y.target - (np.bincount(bins, y.target) / sizes)[bins]
     spreads = np.sqrt(np.bincount(bins, centred * centred) / sizes) + 1e-3

@@ -92,7 +92,7 @@ def from_bytes(content: bytes, name: str) -> PairModel:
             header = json.loads(stored["header"].item())
             newer = header["format_version"] > FORMAT_VERSION
             model = None if newer else _assembled(header, stored)
-    except (ValueError, LookupError, TypeError, OSError, EOFError, BadZipFile, zlib.error):
+    except ValueError, LookupError, TypeError, OSError, EOFError, BadZipFile, zlib.error:
         raise InputError(
             f"{name} is not a pair model, or is damaged; make one with gbcausal train-direction."
         ) from None

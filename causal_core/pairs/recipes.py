@@ -86,7 +86,7 @@ class TrainingPlan:
         if self.shipped and replace(self, shipped=False) != TrainingPlan():
             raise InputError("--shipped follows the fixed recipes; leave out the other settings.")
 
-    def models(self) -> dict[str, "TrainingPlan"]:
+    def models(self) -> dict[str, TrainingPlan]:
         """The plan of each model to build, by the name of its files."""
         if not self.shipped:
             return {"model": self}

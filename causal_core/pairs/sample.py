@@ -49,14 +49,14 @@ class Sample:
     y: Column
     sign: int
 
-    def parts(self, most: int) -> list["Sample"]:
+    def parts(self, most: int) -> list[Sample]:
         """Up to ``most`` subsamples of the size that models train on, spread over all the rows."""
         rows = len(self.x.values)
         count = min(most, -(-rows // SAMPLE_ROWS))
         starts = np.linspace(0, max(rows - SAMPLE_ROWS, 0), count).astype(int)
         return [self._rows(slice(start, start + SAMPLE_ROWS)) for start in starts]
 
-    def _rows(self, rows: slice) -> "Sample":
+    def _rows(self, rows: slice) -> Sample:
         x, y = (Column(column.values[rows], column.kind) for column in (self.x, self.y))
         return Sample(x, y, self.sign)
 

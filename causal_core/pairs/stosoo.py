@@ -35,7 +35,7 @@ class _Cell:
             return math.inf
         return self.mean + math.sqrt(confidence / (2 * len(self.values)))
 
-    def thirds(self) -> list["_Cell"]:
+    def thirds(self) -> list[_Cell]:
         """Split the longest side. The middle third has the same centre, so it keeps the values."""
         step = np.zeros(len(self.width))
         step[self.width.argmax()] = self.width.max() / 3

@@ -34,15 +34,15 @@ class FeatureTable:
     labels: np.ndarray
     weights: np.ndarray
 
-    def take(self, at: np.ndarray) -> "FeatureTable":
+    def take(self, at: np.ndarray) -> FeatureTable:
         return FeatureTable(self.names, self.rows[at], self.labels[at], self.weights[at])
 
-    def with_mirrors(self) -> "FeatureTable":
+    def with_mirrors(self) -> FeatureTable:
         return joined(
             [self, replace(self, rows=mirrored(self.rows, self.names), labels=-self.labels)]
         )
 
-    def weighing(self, total: float) -> "FeatureTable":
+    def weighing(self, total: float) -> FeatureTable:
         """The same pairs, with weights that sum to ``total``."""
         return replace(self, weights=self.weights * (total / self.weights.sum()))
 

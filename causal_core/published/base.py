@@ -1,7 +1,5 @@
 """What the published methods have in common: checks, the sample, and the pass over the rows."""
 
-from typing import TypeVar
-
 import numpy as np
 
 from causal_core.errors import InputError
@@ -22,14 +20,12 @@ from causal_core.settings import Settings
 from causal_core.tables.rows import Layout, Rows, Span
 from causal_core.threads import one_blas_thread
 
-AnyFinding = TypeVar("AnyFinding", bound=Finding)
-
 MOST_LAGGED = 6_000
 _SAMPLE_CELLS = 1 << 23
 _SAMPLE_STRETCHES = 8
 
 
-class LaggedMethod(Method[Design, AnyFinding]):
+class LaggedMethod[AnyFinding: Finding](Method[Design, AnyFinding]):
     """A method that regresses on the lags of every usable series, over complete rows."""
 
     profile_type = Design

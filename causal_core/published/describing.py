@@ -69,7 +69,7 @@ def describe_curves(
         lag_strengths=np.minimum(gains / equation.own_error, 1),
         slope=slope,
         bends=bends,
-        sign=tuple(map(_sign, curves, counts[main])),
+        sign=tuple(map(_sign, curves, counts[main], strict=True)),
         shape=tuple("nonlinear" if each else "linear" for each in bent),
     )
 

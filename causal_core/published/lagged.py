@@ -51,7 +51,7 @@ class Moments:
     covariance: np.ndarray
 
     @classmethod
-    def from_products(cls, products: np.ndarray) -> "Moments":
+    def from_products(cls, products: np.ndarray) -> Moments:
         n_rows = products[-1, -1]
         mean = products[-1, :-1] / n_rows
         return cls(round(n_rows), mean, products[:-1, :-1] / n_rows - np.outer(mean, mean))

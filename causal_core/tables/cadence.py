@@ -59,7 +59,7 @@ class Spacing:
     days: np.ndarray
 
     @staticmethod
-    def of(intervals: np.ndarray, times: np.ndarray) -> "Spacing":
+    def of(intervals: np.ndarray, times: np.ndarray) -> Spacing:
         """From positive ``intervals`` between some of ``times``."""
         shortest = intervals.min(initial=np.inf)
         if len(intervals) and shortest == intervals.max():
@@ -72,18 +72,18 @@ class Spacing:
         return Spacing.merge([Spacing(np.round(sizes * scale) / scale, counts, days)])
 
     @staticmethod
-    def among(times: np.ndarray) -> "Spacing":
+    def among(times: np.ndarray) -> Spacing:
         """Of the distinct times, in whatever order they come."""
         distinct = np.unique(times[~np.isnan(times)])
         return Spacing.of(elapsed(distinct[:-1], distinct[1:]), distinct)
 
     @staticmethod
-    def steady(count: int) -> "Spacing":
+    def steady(count: int) -> Spacing:
         """Of rows that have no times, and simply follow one another."""
         return Spacing(np.ones(1), np.array([count]), _NO_DAYS)
 
     @staticmethod
-    def merge(parts: Sequence["Spacing"]) -> "Spacing":
+    def merge(parts: Sequence[Spacing]) -> Spacing:
         sizes, place = np.unique(np.concatenate([p.sizes for p in parts]), return_inverse=True)
         counts = np.bincount(place, np.concatenate([p.counts for p in parts]), len(sizes))
         return Spacing(sizes, counts, np.unique(np.concatenate([p.days for p in parts])))

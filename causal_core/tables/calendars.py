@@ -38,7 +38,7 @@ def real_dates(values: np.ndarray, attrs: Mapping[str, Any]) -> np.ndarray:
         with warnings.catch_warnings(action="ignore"):
             coder = xarray.coders.CFDatetimeCoder(time_unit="us")
             stamps = coder.decode(xarray.Variable("at", values, coded)).to_numpy()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(
             f"Times in {units!r} on the calendar {calendar!r} cannot be read as dates; "
             "correct the units or the calendar of the time variable."

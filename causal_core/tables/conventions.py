@@ -99,7 +99,7 @@ class ValidRange:
     slack: float = 0.0
 
     @staticmethod
-    def of(variable: Any, sample: np.ndarray) -> "ValidRange":
+    def of(variable: Any, sample: np.ndarray) -> ValidRange:
         """A range that much of the ``sample`` breaks was written for other data, and is ignored.
 
         That happens when anomalies are saved with the attributes of the readings.

@@ -207,7 +207,7 @@ def _read_given(cells: pd.Series, form: str, local: bool) -> np.ndarray:
         cells, form = cells.str.replace(r"(Z|[-+][\d:]+)$", "", regex=True), form[:-2]
     try:
         stamps = pd.to_datetime(cells, format=form, errors="coerce", utc=True)
-    except (ValueError, re.error):
+    except ValueError, re.error:
         raise InputError(f"--time-format {form!r} is not one such as '%d.%m.%Y %H:%M'.") from None
     return stamps.dt.tz_localize(None).dt.as_unit("us").to_numpy()
 

@@ -95,7 +95,7 @@ class BadCell(InputError):
         held = repr(content[:60]) if content else "nothing"
         return f"Column {column!r} holds {held} in data row {row + 1:,}, {complaint}."
 
-    def moved(self, rows: int) -> "BadCell":
+    def moved(self, rows: int) -> BadCell:
         column, row, *rest = self.args
         return BadCell(column, row + rows, *rest)
 

@@ -62,7 +62,7 @@ class TableOptions:
         ):
             try:
                 _ = value and look_up(value)
-            except (LookupError, ValueError, OSError):
+            except LookupError, ValueError, OSError:
                 raise InputError(f"There is no {what} {value!r}; try {examples}.") from None
         if self.columns is not None and not self.columns:
             raise InputError("The list of columns is empty; leave it out to use every column.")

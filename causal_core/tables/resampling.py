@@ -42,7 +42,7 @@ class Interval:
     months: int = 0
 
     @staticmethod
-    def parse(text: str, time: TimeReading) -> "Interval":
+    def parse(text: str, time: TimeReading) -> Interval:
         count, word, unit = split_step(text)
         if count > 0 and time.is_plain and not word:
             return Interval(text, count)

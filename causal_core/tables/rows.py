@@ -159,10 +159,10 @@ class Rows:
     def __len__(self) -> int:
         return len(self.tick)
 
-    def cut(self, span: Span) -> "Rows":
+    def cut(self, span: Span) -> Rows:
         return self.take(slice(*span))
 
-    def take(self, part: slice | np.ndarray) -> "Rows":
+    def take(self, part: slice | np.ndarray) -> Rows:
         weight = None if self.weight is None else self.weight[part]
         return Rows(self.values[:, part], self.tick[part], self.run[part], weight)
 

@@ -36,7 +36,9 @@ def open_dataset(url: str, zarr: bool = False) -> Any:
         if fs.cat_file(path, 0, 3) == b"CDF":
             return _xarray().open_dataset(fs.cat_file(path), engine="netcdf4", **lazily)
         file = fs.open(path, "rb", block_size=_REMOTE_BLOCK_BYTES)
-        return _xarray("h5netcdf", "h5py").open_dataset(file, engine="h5netcdf", **lazily)
+        if not find_spec("h5py"):
+            raise InputError("Remote NetCDF-4 needs h5py: install it, or download the file.")
+        return _xarray("h5netcdf").open_dataset(file, engine="h5netcdf", **lazily)
 
 
 def _xarray(*packages: str) -> Any:

@@ -63,7 +63,7 @@ class _Axis(NamedTuple):
         values = self.ticks()
         texts = _tell_apart(values)
         every = 2 if self.end > self.start and max(map(len, texts), default=0) > 6 else 1
-        return list(map(Tick, map(self.place, values), texts))[::every]
+        return list(map(Tick, map(self.place, values), texts, strict=True))[::every]
 
 
 def lag_chart(profile: pd.DataFrame, main_lag: int, max_lag: int) -> Chart:

@@ -30,7 +30,7 @@ class View:
     on_globe: bool = True
 
     @staticmethod
-    def of(*grids: Grid) -> "View":
+    def of(*grids: Grid) -> View:
         north, east = (
             np.concatenate(own) for own in zip(*(g.places() for g in grids), strict=True)
         )

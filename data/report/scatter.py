@@ -50,7 +50,7 @@ def _axis(
     levels, codes = np.unique(values, return_inverse=True)
     if not column.discrete and len(levels) > 2:
         low, high = levels[[0, -1]]
-        ticks = list(map(Tick, (0.0, 1.0), _spell(column, levels[[0, -1]])))
+        ticks = list(map(Tick, (0.0, 1.0), _spell(column, levels[[0, -1]]), strict=True))
         return (values / 2 - low / 2) / (high / 2 - low / 2), ticks
     texts = _spell(column, levels)
     short = short_names(texts, _LABEL_LETTERS) if column.discrete else {}

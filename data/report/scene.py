@@ -44,7 +44,7 @@ class Scene(NamedTuple):
     linked: set[Node]
     caption: str
 
-    def among(self, nodes: Collection[Node]) -> "Scene":
+    def among(self, nodes: Collection[Node]) -> Scene:
         """With just these nodes, and the links between them."""
         links = [link for link in self.links if all(node in nodes for node in link.nodes)]
         left = len(self.links) - len(links)

@@ -1,17 +1,14 @@
 """Random distributions and random functions, from which synthetic pairs are assembled."""
 
 from collections.abc import Mapping
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
 from causal_core.pairs.estimators import standardised
 
-T = TypeVar("T")
 
-
-def pick(rng: Generator, weights: Mapping[T, float]) -> T:
+def pick[T](rng: Generator, weights: Mapping[T, float]) -> T:
     """One key, drawn in proportion to its weight."""
     bounds = np.cumsum(list(weights.values()))
     return list(weights)[int(np.searchsorted(bounds, rng.random() * bounds[-1]))]

@@ -65,7 +65,7 @@ def random_terms(
             paired = len(causes) > 1 and rng.random() < family.pairing
             inputs = [causes.pop() for _ in range(2 if paired else 1)]
             shape = rng.choice(_JOINT if paired else family.shapes)
-            links.append(_draw_link(effect, inputs, Shape(shape), spread, rng))
+            links.append(_draw_link(effect, inputs, Shape(int(shape)), spread, rng))
     if family.shapes == (Shape.LINEAR,):
         links = _damp_cycles(links, memory)
     return [Term(i, i, share) for i, share in enumerate(memory)] + links

@@ -49,7 +49,7 @@ class Design:
         self._short_runs = n_runs >= 3 and self.n_rows <= LONGEST_RUN * n_runs
         self._count(usable, basis.selection.weights(rows))
 
-    def select(self, weights: np.ndarray) -> tuple["Design", np.ndarray]:
+    def select(self, weights: np.ndarray) -> tuple[Design, np.ndarray]:
         """The design for fewer of the rows, and which of the rows here it holds.
 
         It holds only the rows that count and their past, so a small part is quickly fitted.
@@ -99,7 +99,7 @@ class Design:
             self.flat = columns.ravel()
             self.starts = np.where(self._starts < 0, -1, place * self.n_rows)
 
-    def on_rows(self, counts: np.ndarray) -> "Design":
+    def on_rows(self, counts: np.ndarray) -> Design:
         """The design for an effect that uses these rows.
 
         Short runs are transformed anew, or filled values would reach the other rows of their run.
@@ -110,7 +110,7 @@ class Design:
         design._use_rows(counts)
         return design
 
-    def share(self) -> "Design":
+    def share(self) -> Design:
         """Work out now what every effect needs, so that threads do not each do so."""
         _ = self.grams, self.distinct, self.times, self.factors if self.basis.smooth else None
         return self

@@ -42,7 +42,7 @@ class Equation:
     modulations: tuple[Modulation, ...] = ()
 
     @property
-    def standing(self) -> "Equation":
+    def standing(self) -> Equation:
         """With each link that changes held as it stands in the last row."""
         if not self.modulations:
             return self

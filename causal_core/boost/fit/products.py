@@ -60,7 +60,9 @@ class RowProducts(Products):
         """Take on more pairs, keeping all that is known of the other groups."""
         self.candidates, known = candidates, len(self.scores)
         scores = candidates.dot((self.weights * self.target)[None], known)[0]
-        grams = [grams_of(new, candidates.width, self.weights) for _, new in candidates.joints(known)]
+        grams = [
+            grams_of(new, candidates.width, self.weights) for _, new in candidates.joints(known)
+        ]
         self.scores = np.concatenate([self.scores, scores])
         self.grams = np.concatenate([self.grams, *grams])
 

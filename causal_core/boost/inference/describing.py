@@ -75,7 +75,7 @@ def describe(model: Model, n_series: int) -> Finding:
     )
 
 
-def _mark_products(model: Model, tests: Submodels, best: "_BestSubmodels", found: Finding) -> None:
+def _mark_products(model: Model, tests: Submodels, best: _BestSubmodels, found: Finding) -> None:
     """Give its shape and partner to each cause whose product carries much of the link.
 
     A product must do so beside the rest of the fit. One with the cause's other lags, or with the

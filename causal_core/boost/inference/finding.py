@@ -98,7 +98,7 @@ class Finding:
     spreads: tuple[SpreadLink, ...] = ()
     traces: tuple[Trace, ...] = ()
 
-    def overlay(self, other: "Finding", where: np.ndarray) -> "Finding":
+    def overlay(self, other: Finding, where: np.ndarray) -> Finding:
         """This finding, with the other's results for the causes in ``where``."""
         mixed: dict[str, Any] = {}
         for name in _OF_SOME_CAUSES:

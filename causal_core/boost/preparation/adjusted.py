@@ -31,7 +31,7 @@ class Adjusted:
     memory: np.ndarray
     innovations: np.ndarray
 
-    def take(self, held: np.ndarray) -> "Adjusted":
+    def take(self, held: np.ndarray) -> Adjusted:
         """The rows that are marked. The terms stay those of all rows."""
         names = "raw", "values", "missing", "innovations"
         arrays = {name: getattr(self, name).compress(held, axis=1) for name in names}

@@ -104,7 +104,7 @@ class VectorAutoregression:
     slopes: np.ndarray
 
     @staticmethod
-    def fit(columns: np.ndarray, count: int) -> "VectorAutoregression":
+    def fit(columns: np.ndarray, count: int) -> VectorAutoregression:
         gram = columns @ columns.T + 1e-8 * columns.shape[1] * np.eye(len(columns))
         inverse = np.linalg.inv(gram[count:, count:])
         return VectorAutoregression(count, gram, inverse, inverse @ gram[count:, :count])

@@ -27,10 +27,10 @@ class Shifts:
         return len(self.tick)
 
     @staticmethod
-    def at(rows: Rows, places: list[int], count: int) -> "Shifts":
+    def at(rows: Rows, places: list[int], count: int) -> Shifts:
         return Shifts(rows.run[places], rows.tick[places], np.ones((len(places), count), bool))
 
-    def take(self, kept: np.ndarray) -> "Shifts":
+    def take(self, kept: np.ndarray) -> Shifts:
         return Shifts(self.run[kept], self.tick[kept], self.moves[kept])
 
     def inside(self, run: int, first: int, last: int) -> np.ndarray:
@@ -73,7 +73,7 @@ class Deterministic:
         period: int = 0,
         hour: int = 0,
         shifts: Shifts | None = None,
-    ) -> "Deterministic":
+    ) -> Deterministic:
         """Terms that each of ``count`` variables has."""
         every, nowhere = np.ones(count, bool), np.empty(0, np.int64)
         run, tick = (nowhere, nowhere) if shifts is None else (shifts.run, shifts.tick)
@@ -90,14 +90,14 @@ class Deterministic:
     def seasonal(self) -> np.ndarray:
         return self.waves.any(axis=0) | (self.patterned & bool(self.period))
 
-    def with_slow(self, slow: int) -> "Deterministic":
+    def with_slow(self, slow: int) -> Deterministic:
         return replace(self, slow=slow, polynomials=np.full(len(self.polynomials), slow))
 
     def count_slow(self) -> np.ndarray:
         """Each variable's polynomial terms and level shifts."""
         return self.polynomials + self.shifts.moves.sum(axis=0)
 
-    def joined(self, other: "Deterministic", rows: int, count: int) -> "Deterministic":
+    def joined(self, other: Deterministic, rows: int, count: int) -> Deterministic:
         """The terms of both, for a segment of ``rows``, in each of ``count`` variables."""
         own, more = self.shifts, other.shifts
         both = replace(own, run=np.r_[own.run, more.run], tick=np.r_[own.tick, more.tick])
@@ -110,7 +110,7 @@ class Deterministic:
             both,
         )
 
-    def of_curves(self, rows: int, count: int) -> "Deterministic":
+    def of_curves(self, rows: int, count: int) -> Deterministic:
         """The terms that ``count`` curved functions of seasonal or trending series have."""
         overtones = [k * base for k in (2, 3, 4) for base in self.frequencies[:3] if k * base < 0.5]
         slow = self.slow + 6 * (self.slow > 1 and rows >= LONG_SEGMENT)
@@ -135,4 +135,4 @@ def mostly_short(bounds: np.ndarray) -> bool:
 
 def long_spans(bounds: np.ndarray) -> list[Span]:
     alone = fitted_alone(bounds)
-    return list(map(Span, bounds[:-1][alone].tolist(), bounds[1:][alone].tolist()))
+    return list(map(Span, bounds[:-1][alone].tolist(), bounds[1:][alone].tolist(), strict=True))

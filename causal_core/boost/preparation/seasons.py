@@ -34,7 +34,7 @@ class Calendar:
     hour: int
 
     @staticmethod
-    def of(step: TimeStep | None) -> "Calendar":
+    def of(step: TimeStep | None) -> Calendar:
         """Rows with no dates may be hours, or days."""
         if step is None or step.unit not in SECONDS_IN:
             return Calendar((YEAR / DAY,), 1)

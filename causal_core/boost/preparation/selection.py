@@ -40,7 +40,7 @@ def keep_needed(
     noise = noise_spectrum(left, rows, [0, *terms.frequencies, *phases])
     at_zero, at_waves, at_phases = np.split(noise, [1, 1 + len(terms.frequencies)])
     ticks = [rows.tick[slice(*span)] for span in long_spans(bounds)]
-    straight, curved = _is_needed(list(map(_trend_energy, fit.long, ticks)), at_zero)
+    straight, curved = _is_needed(list(map(_trend_energy, fit.long, ticks, strict=True)), at_zero)
     polynomials = np.select([curved & free, straight & free], [terms.slow, 2], min(terms.slow, 1))
     waves = _is_needed([_wave_energy(each, terms) for each in fit.long], at_waves)
     patterned = _is_needed([_pattern_evidence(each, at_phases) for each in fit.long], 1.0)[0]

@@ -64,7 +64,7 @@ class Variables:
     def __len__(self) -> int:
         return len(self.series)
 
-    def take(self, kept: np.ndarray) -> "Variables":
+    def take(self, kept: np.ndarray) -> Variables:
         return Variables(**{name: values[kept] for name, values in vars(self).items()})
 
     def read(self, rows: Rows, widen: bool = False) -> np.ndarray:

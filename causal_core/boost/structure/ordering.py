@@ -26,7 +26,7 @@ def penalties(n_rows: float, n_choices: int) -> tuple[float, float]:
 def _gates(
     own: Neighbourhood, causes: np.ndarray, barred: np.ndarray
 ) -> tuple[np.ndarray, dict[int, list[int]]]:
-    """The columns that an effect may always take, and those that each cause adds by coming first."""
+    """The columns that an effect may always take, and those that a cause adds by coming first."""
     free, series = ~np.append(False, barred)[own.owner], causes.tolist()
     by_cause: dict[int, list[int]] = {cause: [] for cause in series}
     for column in np.flatnonzero(free & own.present & (own.owner > 0)).tolist():
