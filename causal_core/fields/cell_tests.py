@@ -96,47 +96,53 @@ def score_cells(
     joint, slopes = np.zeros((len(values), 3)), np.zeros((len(values), n_lags))
     free = np.zeros(len(values))
     shared, sizes = _without(basis, controls), _squares(basis)
-    own = np.empty((order + 3, len(rows)))
+    own, together = np.empty((order + 3, len(rows))), np.empty((n_lags, 3))
+    lines = np.arange(n_lags)
+    for lag in range(n_lags):
+        lines[lag] *= POWERS
     for cell in range(len(values)):
         whole = _own_past(values[cell], rows, own)
-        count = whole.sum()
+        count = int(_dot(whole, whole))
         if count < len(own) + FEWEST_FREE_ROWS:
             continue
         fixed, left, rank = controls, shared, len(controls)
         if count < len(rows):
-            fixed = controls * whole
+            fixed = _times(controls, whole)
             rank = _orthonormalise(fixed, np.ones(len(fixed)))
-            left = _without(basis * whole, fixed)
+            left = _without(_times(basis, whole), fixed)
         rest = _without(own, fixed)
         rank += _orthonormalise(rest, _squares(own))
         past, errors = rest[:-1], rest[-1]
-        if not errors.any():
+        if not _dot(errors, errors):
             continue
         free[cell] = count - rank + 1
         left = _without(left, past)
-        scores = left @ errors
+        scores = np.empty(len(left))
+        for at in range(len(left)):
+            scores[at] = _dot(left[at], errors)
         for lag in range(n_lags):
-            part = slice(lag * POWERS, (lag + 1) * POWERS)
-            shapes[cell, lag] = _nested_gains(left[part], errors, scores[part], sizes[part], count)
-        lines = slice(0, len(basis), POWERS)
-        slopes[cell] = scores[lines]
-        straight = np.ascontiguousarray(left[lines])
-        joint[cell] = _nested_gains(straight, errors, scores[lines], sizes[lines], count)[-1]
+            part = np.arange(lag * POWERS, (lag + 1) * POWERS)
+            _nested_gains(left, part, errors, scores, sizes, count, shapes[cell, lag])
+            slopes[cell, lag] = scores[lag * POWERS]
+        _nested_gains(left, lines, errors, scores, sizes, count, together)
+        for at in range(3):
+            joint[cell, at] = together[-1, at]
     return shapes, joint, slopes, free
 
 
 @kernel(error_model="numpy")
 def _own_past(series: np.ndarray, rows: np.ndarray, out: np.ndarray) -> np.ndarray:
     """Fill ``out`` with the lags, two curves of the first, and the series; 0 in broken rows."""
-    order, whole = len(out) - 3, np.ones(len(rows), np.bool_)
+    order, whole = len(out) - 3, np.ones(len(rows))
     for lag in range(order + 1):
         line = out[lag - 1] if lag else out[-1]
         for at in range(len(rows)):
             line[at] = series[np.uint64(rows[at] - lag)]
-            whole[at] &= not np.isnan(line[at])
-    if not whole.all():
-        for broken in np.flatnonzero(~whole):
-            out[:, broken] = 0
+            whole[at] *= not np.isnan(line[at])
+    for at in range(len(rows)):
+        if not whole[at]:
+            for lag in range(len(out)):
+                out[lag, at] = 0
     reach = 3 * np.sqrt(_dot(out[0], out[0]) / len(rows)) + 1e-300
     for at in range(len(rows)):
         scaled = out[0, at] / reach
@@ -157,7 +163,19 @@ def _without(columns: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 @kernel()
 def _squares(columns: np.ndarray) -> np.ndarray:
-    return np.array([_dot(column, column) for column in columns])
+    squares = np.empty(len(columns))
+    for at in range(len(columns)):
+        squares[at] = _dot(columns[at], columns[at])
+    return squares
+
+
+@kernel()
+def _times(columns: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    scaled = np.empty(columns.shape)
+    for at in range(len(columns)):
+        for row in range(len(factors)):
+            scaled[at, row] = columns[at, row] * factors[row]
+    return scaled
 
 
 @kernel(fastmath={"reassoc", "contract"})
@@ -189,25 +207,31 @@ def _dot(one: np.ndarray, other: np.ndarray) -> float:
 
 @kernel(fastmath={"reassoc", "contract"})
 def _nested_gains(
-    columns: np.ndarray, errors: np.ndarray, scores: np.ndarray, sizes: np.ndarray, count: int
-) -> np.ndarray:
-    """For the first column, the first two, and so on: the share of the errors (of length 1) that
-    they explain, the robust score statistic over ``count``, and their rank."""
-    size = len(columns)
+    columns: np.ndarray,
+    some: np.ndarray,
+    errors: np.ndarray,
+    scores: np.ndarray,
+    sizes: np.ndarray,
+    count: int,
+    found: np.ndarray,
+) -> None:
+    """For the first of ``some`` columns, the first two, and so on: the share of the errors (of
+    length 1) that they explain, the robust score statistic over ``count``, and their rank."""
+    size = len(some)
     grams, left = np.zeros((2, size, size)), np.empty((2, size))
     for one in range(size):
-        left[:, one] = scores[one]
+        left[0, one] = left[1, one] = scores[some[one]]
         for other in range(one + 1):
-            plain = robust = 0.0
+            plain, robust, u, v = 0.0, 0.0, columns[some[one]], columns[some[other]]
             for row in range(len(errors)):
-                product = columns[one, row] * columns[other, row]
+                product = u[row] * v[row]
                 plain += product
                 robust += product * errors[row] * errors[row]
             grams[0, one, other], grams[1, one, other] = plain, robust * count
     for kind in range(2):
         gram = grams[kind]
         for at in range(size):
-            if min(grams[0, at, at], gram[at, at]) <= _NEGLIGIBLE * sizes[at]:
+            if min(grams[0, at, at], gram[at, at]) <= _NEGLIGIBLE * sizes[some[at]]:
                 left[kind, at] = 0
                 continue
             for later in range(at + 1, size):
@@ -215,12 +239,9 @@ def _nested_gains(
                 left[kind, later] -= ratio * left[kind, at]
                 for other in range(at + 1, later + 1):
                     gram[later, other] -= ratio * gram[other, at]
-            left[kind, at] **= 2
-            left[kind, at] /= gram[at, at]
-    found = np.empty((size, 3))
+            left[kind, at] *= left[kind, at] / gram[at, at]
     gain = robust = rank = 0.0
     for at in range(size):
         gain, robust = gain + left[0, at], robust + left[1, at]
-        rank += grams[0, at, at] > _NEGLIGIBLE * sizes[at]
+        rank += grams[0, at, at] > _NEGLIGIBLE * sizes[some[at]]
         found[at, 0], found[at, 1], found[at, 2] = gain, robust, rank
-    return found

@@ -191,7 +191,9 @@ def _on_working_days(daily: Cadence, days: np.ndarray) -> Cadence:
     """The calendar that skips weekends and holidays, if the days have such."""
     if not 4 <= (working := working_weekdays(days)).sum() <= 6:
         return daily
-    absent = np.busday_count(days[:-1] + 1, days[1:], weekmask=working.tolist())
+    absent = np.busday_count(
+        days[:-1] + np.timedelta64(1, "D"), days[1:], weekmask=working.tolist()
+    )
     holidays = np.where(absent <= _LONGEST_HOLIDAY, absent, 0)
     if holidays.sum() > max(_HOLIDAY_SHARE * len(days), _LONGEST_HOLIDAY):
         holidays[:] = 0

@@ -70,7 +70,8 @@ def _from_model(stamps: np.ndarray) -> np.ndarray:
 
 
 def _days_in(months: np.ndarray) -> np.ndarray:
-    return ((months + 1).astype("datetime64[D]") - months) / np.timedelta64(1, "D")
+    following = months + np.timedelta64(1, "M")
+    return (following.astype("datetime64[D]") - months) / np.timedelta64(1, "D")
 
 
 def _days_after(months: np.ndarray, days: np.ndarray) -> np.ndarray:

@@ -92,9 +92,10 @@ class TimeAxis:
 def _months_later(start: np.datetime64, count: np.ndarray) -> np.ndarray:
     """The same day of the month, or its last day if it is shorter or ``start`` ends a month."""
     day, month = start.astype("datetime64[D]"), start.astype("datetime64[M]")
-    first, following = ((month + count + more).astype("datetime64[D]") for more in (0, 1))
-    ends_month = (day + 1).astype("datetime64[M]") != month
-    later = following - 1 if ends_month else np.minimum(first + (day - month), following - 1)
+    months, one = (count + more for more in (0, 1)), np.timedelta64(1, "D")
+    first, following = ((month + each.astype("m8[M]")).astype("datetime64[D]") for each in months)
+    ends_month = (day + one).astype("datetime64[M]") != month
+    later = following - one if ends_month else np.minimum(first + (day - month), following - one)
     return later + (start - day)
 
 

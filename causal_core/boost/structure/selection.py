@@ -2,6 +2,8 @@
 
 Column 0 is the effect. Each column has an ``owner``: 0 for those that every fit keeps, else the
 number of a neighbour, from 1. A product of two neighbours has the other as its ``partner``.
+
+The kernels are plain loops, since numba takes many seconds to compile array expressions.
 """
 
 import numpy as np
@@ -21,10 +23,12 @@ def select(
     A column costs ``penalty``, and a neighbour's first costs ``entry`` more.
     """
     size = len(gram)
-    basis, left, scores = np.empty((size, size)), np.diag(gram).copy(), gram[0].copy()
-    chosen, entered = np.zeros(size, np.bool_), np.zeros(owner.max() + 1, np.bool_)
+    basis, left, scores = np.empty((size, size)), np.empty(size), np.empty(size)
+    for j in range(size):
+        left[j], scores[j] = gram[j, j], gram[0, j]
+    chosen, entered = np.zeros(size, np.bool_), np.zeros(_last(owner) + 1, np.bool_)
     entered[0], rss = True, gram[0, 0]
-    discount = np.exp(np.array([penalty + entry, penalty]))
+    first, further = np.exp(penalty + entry), np.exp(penalty)
     for count in range(size):
         best, least = -1, rss
         for j in range(1, size):
@@ -32,14 +36,16 @@ def select(
                 if not owner[j]:
                     best = j
                     break
-                after = max(rss - scores[j] ** 2 / left[j], 1e-9) * discount[1 * entered[owner[j]]]
+                after = max(rss - scores[j] * scores[j] / left[j], 1e-9)
+                after *= further if entered[owner[j]] else first
                 if after < least * (1 - 1e-9):
                     best, least = j, after
         if best < 0:
             break
         chosen[best] = entered[owner[best]] = True
         column = basis[count]
-        column[:] = gram[best]
+        for j in range(size):
+            column[j] = gram[best, j]
         for earlier in range(count):
             weight = basis[earlier, best]
             for j in range(size):
@@ -50,7 +56,7 @@ def select(
         for j in range(size):
             column[j] /= length
             scores[j] -= load * column[j]
-            left[j] -= column[j] ** 2
+            left[j] -= column[j] * column[j]
     return _prune(gram, owner, chosen, penalty, entry), chosen
 
 
@@ -59,25 +65,31 @@ def _prune(
     gram: np.ndarray, owner: np.ndarray, chosen: np.ndarray, penalty: float, entry: float
 ) -> float:
     """Drop the columns that later ones have made idle, and give the cost of what is left."""
-    at = np.append(0, np.flatnonzero(chosen))
-    size = len(at)
+    at, size = np.zeros(len(gram), np.int64), 1
+    counts = np.zeros(_last(owner) + 1, np.int64)
+    for j in range(1, len(gram)):
+        if chosen[j]:
+            at[size], size = j, size + 1
+            counts[owner[j]] += 1
     swept = np.empty((size, size))
     for i in range(size):
         for j in range(size):
             swept[i, j] = gram[at[i], at[j]]
     for i in range(1, size):
         _sweep(swept, i, 1.0)
-    counts = np.bincount(owner[at], minlength=owner.max() + 1)
     while True:
         idlest, most, rss = 0, 1e-9, max(swept[0, 0], 1e-9)
         for i in range(1, size):
             if owner[at[i]] and chosen[at[i]]:
                 saved = penalty + entry * (counts[owner[at[i]]] == 1)
-                saved -= np.log1p(swept[0, i] ** 2 / (abs(swept[i, i]) * rss))
+                saved -= np.log1p(swept[0, i] * swept[0, i] / (abs(swept[i, i]) * rss))
                 if saved > most:
                     idlest, most = i, saved
         if not idlest:
-            return np.log(rss) + penalty * counts[1:].sum() + entry * np.count_nonzero(counts[1:])
+            cost = np.log(rss)
+            for neighbour in range(1, len(counts)):
+                cost += penalty * counts[neighbour] + entry * (counts[neighbour] > 0)
+            return cost
         _sweep(swept, idlest, -1.0)
         chosen[at[idlest]] = False
         counts[owner[at[idlest]]] -= 1
@@ -86,7 +98,9 @@ def _prune(
 @kernel()
 def _sweep(matrix: np.ndarray, pivot: int, way: float) -> None:
     """Take a column into a regression, or with a ``way`` of -1 out of it (Goodnight 1979)."""
-    line, size = matrix[pivot].copy(), matrix[pivot, pivot]
+    line, size = np.empty(len(matrix)), matrix[pivot, pivot]
+    for j in range(len(matrix)):
+        line[j] = matrix[pivot, j]
     for i in range(len(matrix)):
         factor = line[i] / size
         for j in range(len(matrix)):
@@ -98,10 +112,13 @@ def _sweep(matrix: np.ndarray, pivot: int, way: float) -> None:
 
 @kernel()
 def _log_rss(matrix: np.ndarray, columns: np.ndarray) -> float:
-    """The log of what some columns, never the first, leave of the first."""
-    at = np.append(np.flatnonzero(columns), 0)
-    part = np.empty((len(at), len(at)))
-    for i in range(len(at)):
+    """The log of what some columns, other than the first, leave of the first."""
+    at, size = np.zeros(len(matrix), np.int64), 1
+    for j in range(1, len(matrix)):
+        if columns[j]:
+            at[size - 1], size = j, size + 1
+    part = np.empty((size, size))
+    for i in range(size):
         for j in range(i + 1):
             value = matrix[at[i], at[j]]
             for k in range(j):
@@ -111,6 +128,21 @@ def _log_rss(matrix: np.ndarray, columns: np.ndarray) -> float:
 
 
 @kernel()
+def _last(owner: np.ndarray) -> int:
+    last = 0
+    for j in range(len(owner)):
+        last = max(last, owner[j])
+    return last
+
+
+@kernel()
+def _each_log_rss(matrix: np.ndarray, sets: np.ndarray) -> np.ndarray:
+    found = np.empty(len(sets))
+    for i in range(len(sets)):
+        found[i] = _log_rss(matrix, sets[i])
+    return found
+
+
 def gains(
     gram: np.ndarray,
     precision: np.ndarray,
@@ -125,20 +157,24 @@ def gains(
     The six lines are: within the ``chosen`` fit, all of it and its present value; given all other
     columns, its past and then its present; and the same given only the effect's own columns.
     """
-    out, own = np.zeros((6, owner.max())), owner == 0
-    own[0] = False
-    fitted, plain, full = _log_rss(gram, chosen), _log_rss(gram, own), np.log(precision[0, 0])
-    freedom = max(n_rows - len(gram), 5.0)
-    for at in range(owner.max()):
-        holds = (owner == at + 1) | (partner == at + 1)
-        now, past = holds & present, holds & ~present
-        out[SELECTED, at] = _log_rss(gram, chosen & ~holds) - fitted
-        out[SELECTED_NOW, at] = _log_rss(gram, chosen & ~now) - fitted
-        # Regressing within the precision matrix is leaving out of the covariance matrix.
-        without_now, without = _log_rss(precision, now), _log_rss(precision, holds)
-        out[GIVEN_PAST, at] = without_now - without - past.sum() / freedom
-        out[GIVEN_NOW, at] = full - without_now - now.sum() / freedom
-        with_past, with_all = _log_rss(gram, own | past), _log_rss(gram, own | holds)
-        out[ALONE_PAST, at] = plain - with_past - past.sum() / n_rows
-        out[ALONE_NOW, at] = with_past - with_all - now.sum() / n_rows
-    return np.maximum(out, 0)
+    neighbours, own = np.arange(1, owner.max() + 1)[:, None], owner == 0
+    holds = (owner == neighbours) | (partner == neighbours)
+    now, past = holds & present, holds & ~present
+    sets = np.vstack([chosen, own, chosen & ~holds, chosen & ~now, own | past, own | holds])
+    found = _each_log_rss(gram, sets)
+    (fitted, plain), (fit_without, fit_past, with_past, with_all) = (
+        found[:2],
+        found[2:].reshape(4, -1),
+    )
+    # Regressing within the precision matrix is leaving out of the covariance matrix.
+    without_now, without = _each_log_rss(precision, np.vstack([now, holds])).reshape(2, -1)
+    freedom, n_past, n_now = max(n_rows - len(gram), 5.0), past.sum(axis=1), now.sum(axis=1)
+    lines = (
+        fit_without - fitted,
+        fit_past - fitted,
+        without_now - without - n_past / freedom,
+        np.log(precision[0, 0]) - without_now - n_now / freedom,
+        plain - with_past - n_past / n_rows,
+        with_past - with_all - n_now / n_rows,
+    )
+    return np.maximum(lines, 0)

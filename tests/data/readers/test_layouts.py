@@ -112,7 +112,7 @@ def by_year(indicators):
         [series(20, seed=ord(name[0]) + len(land))["a"] + ord(land[0]) for land, name in rows]
     )
     frame = pd.DataFrame(cells, rows.rename(["Country Name", "Indicator Name"]), range(1990, 2010))
-    return frame.to_csv(lineterminator=",\n")
+    return frame.to_csv(lineterminator="\n").replace("\n", ",\n")
 
 
 def test_countries_with_several_indicators_are_a_panel_in_one_file_or_two(tmp_path):
