@@ -4,6 +4,8 @@ A set of columns is a flat buffer and the place where each column starts, so tha
 view and nothing is copied. A start of -1 stands for a column of zeros, which pads a group.
 """
 
+import math
+
 import numpy as np
 
 from causal_core.compiled import kernel
@@ -205,3 +207,25 @@ def robust_evidence(
     slope, rows = score / size, size * size / fourth
     left = max(pull - 2 * slope * cubed + slope * slope * fourth, 1e-3 * pull)
     return max(score * score / pull, (rows - 1.5) * np.log1p(score * score / left / rows))
+
+
+@kernel()
+def add_cauchy_terms(
+    statistics: np.ndarray, ranks: np.ndarray, weights: np.ndarray, out: np.ndarray
+) -> None:
+    """Add to each group's sum its submodels' chi-square p-values, as weighted Cauchy variates.
+
+    For a whole number of degrees of freedom the tail is a short sum, far quicker than SciPy's.
+    """
+    for group in range(len(statistics)):
+        for a in range(statistics.shape[1]):
+            rank, half = ranks[group, a], max(statistics[group, a], 0.0) / 2
+            if rank and weights[group, a]:
+                tail, term, order = 0.0, math.exp(-half), 1.0
+                if rank % 2:
+                    tail, order = math.erfc(math.sqrt(half)), 1.5
+                    term *= 2 * math.sqrt(half / math.pi)
+                for k in range(rank // 2):
+                    tail += term
+                    term *= half / (order + k)
+                out[group] += weights[group, a] / math.tan(math.pi * min(max(tail, 1e-300), 0.9))

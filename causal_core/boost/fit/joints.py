@@ -29,9 +29,11 @@ def screen_pairs(fit: Fit, residual: np.ndarray, allowed: np.ndarray) -> np.ndar
     else:
         firsts, at = np.arange(len(places)), places
         products = _squares(columns, residual) - _squares(columns, -residual)
-    squares = (products.astype(float) ** 2)[at.reshape(-1, 2)][:, :, places]
-    penalty = joint_penalties(fit.products.candidates)
-    profit = np.maximum(squares[:, 0, :, 0] - penalty[1], squares.sum(axis=(1, 3)) - penalty[4])
+    squares, at = products.astype(float) ** 2, at.reshape(-1, 2)
+    first = squares[at[:, 0]]
+    both, penalty = first + squares[at[:, 1]], joint_penalties(fit.products.candidates)
+    all_four = both.take(places[:, 0], axis=1) + both.take(places[:, 1], axis=1)
+    profit = np.maximum(first.take(places[:, 0], axis=1) - penalty[1], all_four - penalty[4])
     return _best_new(fit, profit, firsts, allowed)
 
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, chdtri
+from scipy.special import chdtri
 
 from causal_core.boost.basis.design import weighted_grams
-from causal_core.boost.basis.kernels import CACHED_ROWS, robust_evidence
+from causal_core.boost.basis.kernels import CACHED_ROWS, add_cauchy_terms, robust_evidence
 from causal_core.boost.basis.sources import CHANGE, VALUE
 from causal_core.boost.fit.candidates import Candidates
 from causal_core.boost.fit.least_squares import Fit, submodel_gains
@@ -83,10 +83,11 @@ def weigh_causes(model: Model, n_series: int) -> Submodels:
         statistics[own] = fit.evidence(gains[own], ranks[own])
     weights, caution = _prior_weights(full, cause, group), _persistence_factor(model, origin)
 
-    def p_values() -> np.ndarray:
-        return combine(statistics / caution[:, None], ranks, weights, cause, n_series)
+    def pulls(at: np.ndarray | slice) -> np.ndarray:
+        return _cauchy_terms(statistics[at] / caution[at, None], ranks[at], weights[at])
 
-    classical = p_values()
+    terms = pulls(slice(None))
+    classical = _cauchy_p_values(terms, ranks * weights, cause, n_series)
     bars = chdtri(np.arange(full.width + 1).clip(1), _WORTH_CHECKING)
     promising = (classical < _WORTH_CHECKING)[cause]
     promising &= ((statistics > bars[ranks]) & (weights > 0)).any(axis=1)
@@ -94,8 +95,10 @@ def weigh_causes(model: Model, n_series: int) -> Submodels:
         if len(at := np.flatnonzero(own & promising)):
             robust = _robust_statistics(model, fit, group[at], grams[at], scores[at])
             statistics[at] = np.minimum(statistics[at], robust)
+    terms[promising] = pulls(promising)
+    p_value = _cauchy_p_values(terms, ranks * weights, cause, n_series)
     fields = weights, ranks, gains, grams, scores, statistics / caution[:, None]
-    return Submodels(cause, group, origin, *fields, p_values(), classical, removals)
+    return Submodels(cause, group, origin, *fields, p_value, classical, removals)
 
 
 def weigh_addition(model: Model, fit: Fit, groups: np.ndarray) -> tuple[float, np.ndarray]:
@@ -116,10 +119,19 @@ def combine(
     statistics: np.ndarray, ranks: np.ndarray, weights: np.ndarray, cause: np.ndarray, size: int
 ) -> np.ndarray:
     """Each cause's p-value over its submodels, by the Cauchy combination (Liu and Xie 2020)."""
-    group, place = np.nonzero(weights * ranks)
-    p_values = np.clip(chdtrc(ranks[group, place], statistics[group, place]), 1e-300, 0.9)
-    total = np.bincount(cause[group], weights[group, place] / np.tan(np.pi * p_values), size)
-    return np.where(np.bincount(cause[group], minlength=size), np.arctan2(1, total) / np.pi, 1.0)
+    return _cauchy_p_values(_cauchy_terms(statistics, ranks, weights), ranks * weights, cause, size)
+
+
+def _cauchy_terms(statistics: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """What each group adds to its cause's sum."""
+    terms = np.zeros(len(statistics))
+    add_cauchy_terms(statistics, ranks, weights, terms)
+    return terms
+
+
+def _cauchy_p_values(terms: np.ndarray, tested: np.ndarray, cause: np.ndarray, size: int) -> np.ndarray:
+    has_test = np.bincount(cause, tested.any(axis=1), size)
+    return np.where(has_test, np.arctan2(1, np.bincount(cause, terms, size)) / np.pi, 1.0)
 
 
 def _groups_by_cause(candidates: Candidates, effect: int) -> tuple[np.ndarray, ...]:

@@ -10,10 +10,11 @@ from causal_core.boost.preparation.loudness import quiet_weights
 from causal_core.boost.preparation.seasons import FEWEST_CYCLES, group_means, waves_at
 from causal_core.boost.preparation.trends import most_slow_terms
 from causal_core.tables.rows import Rows
+from causal_core.threads import thread_map
 
 _OUTLIER = 4.0
 _ROBUST_ROUNDS = 3
-_AT_ONCE = 16
+_AT_ONCE, _THREADS_PAY = 6, 2e5
 
 
 @dataclass(frozen=True)
@@ -104,12 +105,11 @@ def fit_segment(
             np.repeat(np.vstack([waves, waves[growing]]), 2, axis=0),
         ]
     )
-    weights = quiet_weights(values) if weighted else {}
-    columns, before = fit.columns(tick), values.copy()
-    ahead = coefficients = _project_out(values, columns, has.T, weights)
+    weights, columns = quiet_weights(values) if weighted else {}, fit.columns(tick)
+    straight = has.T & ~np.isin(np.arange(len(has)), range(2, slow))
+    fits = _project_out(values, columns, [has.T, straight][: 1 + (slow > 2)], weights)
+    coefficients, ahead = fits[0], fits[-1]
     if slow > 2:
-        plain, ahead = np.r_[:2, slow : len(columns)], np.zeros(coefficients.shape)
-        ahead[:, plain] = _project_out(before, columns[plain], has[plain].T, weights)
         ahead[:, 1] = 0
         ahead[:, 0] += (coefficients - ahead) @ columns[:, -max(n // slow, 1) :].mean(axis=1)
     fit = replace(fit, coefficients=coefficients, ahead=ahead)
@@ -122,46 +122,64 @@ def fit_segment(
 
 
 def _project_out(
-    values: np.ndarray, columns: np.ndarray, has: np.ndarray, weights: dict[int, np.ndarray]
+    values: np.ndarray, columns: np.ndarray, choices: list[np.ndarray], weights: dict[int, np.ndarray]
 ) -> np.ndarray:
-    """Subtract the fit, made again without outliers, which would bend it into a shared pattern."""
+    """The coefficients for each choice of every variable's terms. The first fit is subtracted."""
     by_row, ridge = np.ascontiguousarray(columns.T), 1e-10 * columns.shape[1] * np.eye(len(columns))
-    gram, coefficients = columns @ by_row, np.zeros(has.shape)
-    for first in range(0, len(values), _AT_ONCE):
-        own = values[first : first + _AT_ONCE]
-        roots, grams = np.ones(own.shape), np.repeat(gram[None], len(own), axis=0)
+    gram = _squares(by_row)
+
+    def fit_some(first: int) -> np.ndarray:
+        some = slice(first, first + _AT_ONCE)
+        own = values[some]
+        scales, grams = np.ones(own.shape), np.repeat(gram[None], len(own), axis=0)
         for i in (i for i in range(len(own)) if first + i in weights):
-            roots[i] = np.sqrt(weights[first + i])
-            grams[i] = _squares(by_row * roots[i, :, None])
-        some = slice(first, first + len(own))
-        coefficients[some] = _fit_robustly(own, by_row, roots, grams + ridge, has[some])
-    return coefficients
+            # All but the loud rows have the same weight.
+            scales[i], most = weights[first + i], weights[first + i].max()
+            grams[i] = most * gram - _some_squares(by_row, most - scales[i])
+        fits = np.array([_fit_robustly(own, by_row, scales, grams + ridge, has[some]) for has in choices])
+        own -= fits[0] @ columns
+        return fits
+
+    batches = range(0, len(values), _AT_ONCE)
+    fits = thread_map(fit_some, batches, columns.size > _THREADS_PAY)
+    return np.concatenate([np.empty((len(choices), 0, len(columns))), *fits], axis=1)
 
 
 def _fit_robustly(
-    values: np.ndarray, by_row: np.ndarray, roots: np.ndarray, grams: np.ndarray, has: np.ndarray
+    values: np.ndarray, by_row: np.ndarray, weights: np.ndarray, grams: np.ndarray, has: np.ndarray
 ) -> np.ndarray:
-    """``grams`` are those of all rows, each times its weight's root. Ignored rows are taken off."""
+    """Made again without outliers, which would bend the fit into a shared pattern.
+
+    ``grams`` are those of all rows. The rows that are ignored are taken off them.
+    """
     ignored = wild = np.isnan(values)
-    pulls = np.where(ignored, 0, values) * roots**2
+    pulls, roots = np.where(ignored, 0, values) * weights, np.sqrt(weights)
     coefficients, pending = np.zeros(has.shape), np.arange(len(values))
+    terms = np.flatnonzero(has.any(axis=0))
+    held, identity = has[:, terms], np.eye(len(terms))
     for _ in range(_ROBUST_ROUNDS):
-        for i in pending.tolist():
-            if len(at := np.flatnonzero(wild[i])):
-                grams[i] -= _squares(by_row[at] * roots[i, at, None])
-                pulls[i, at] = 0
-        for i, cross in zip(pending.tolist(), pulls[pending] @ by_row, strict=True):
-            coefficients[i, has[i]] = np.linalg.solve(grams[i][has[i]][:, has[i]], cross[has[i]])
-        left = values - coefficients @ by_row.T
-        sizes = np.abs(left) * roots
+        for i in np.flatnonzero(wild.any(axis=1)).tolist():
+            grams[i] -= _some_squares(by_row, weights[i] * wild[i])
+        pulls[wild] = 0
+        own, cross = held[pending, :, None], (pulls[pending] @ by_row)[:, terms, None]
+        blocks = np.where(own & own.mT, grams[pending].take(terms, 1).take(terms, 2), identity)
+        coefficients[pending[:, None], terms] = np.linalg.solve(blocks, cross * own)[:, :, 0]
+        sizes = np.abs(values - coefficients @ by_row.T) * roots
         ordered = np.sort(sizes[:, :: max(sizes.shape[1] // 1000, 1)], axis=1)
-        usual = ordered[np.arange(len(left)), (~np.isnan(ordered)).sum(axis=1) * 9 // 10, None]
+        usual = ordered[np.arange(len(sizes)), (~np.isnan(ordered)).sum(axis=1) * 9 // 10, None]
         wild = (sizes > _OUTLIER * usual + 1e-6) & ~ignored
         if not len(pending := np.flatnonzero(wild.any(axis=1))):
             break
         ignored = ignored | wild
-    values[:] = left
     return coefficients
+
+
+def _some_squares(by_row: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Weighted cross-products, where most weights are 0."""
+    at = np.flatnonzero(weights)
+    rows = by_row[at]
+    rows *= np.sqrt(weights[at, None])
+    return _squares(rows)
 
 
 def _squares(rows: np.ndarray) -> np.ndarray:
