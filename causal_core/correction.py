@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_AT_ONCE = 1 << 20
+
 
 class Correction:
     """Benjamini and Hochberg's, over one family of p-values. A NaN does not count as a test."""
@@ -15,6 +17,16 @@ class Correction:
 
     def __call__(self, p_values: np.ndarray) -> np.ndarray:
         """The q-values. That of a p-value outside the family is as if it stood in its place."""
+        if np.ndim(p_values) < 2:
+            return self._rate(p_values)
+        # A block at a time and in order, or a search of millions would miss the cache at each step.
+        flat, rates = p_values.ravel(), np.empty(p_values.size)
+        for at in range(0, len(flat), _AT_ONCE):
+            order = at + np.argsort(flat[at : at + _AT_ONCE])
+            rates[order] = self._rate(flat[order])
+        return rates.reshape(p_values.shape)
+
+    def _rate(self, p_values: np.ndarray) -> np.ndarray:
         rank = np.searchsorted(self._ordered, p_values, "right")
         return np.minimum(p_values * self.count / np.maximum(rank, 1), self._rates[rank])
 

@@ -79,7 +79,7 @@ class Graph:
     Attributes:
         tests: A row per ordered pair of different series, with `TEST_COLUMNS`. Text columns hold
             "" where they do not apply; a pair that was not tested has lag 0, strength 0 and NaN
-            for its p- and q-value.
+            for its p- and q-value. Past 25 million pairs, only those of some interest have a row.
         names: The series, in the table's order.
         max_lag: The longest lag that was tested.
         n_rows: The rows that had enough history to be used.

@@ -9,18 +9,22 @@ import pandas as pd
 def evaluate(tests: pd.DataFrame, truth: Iterable[tuple[str, str]]) -> dict[str, float | None]:
     """Jaccard, precision, recall and F1 of the edges, and the AUROC of ``score``.
 
-    Only pairs with a row in ``tests`` count, so self-links and the causes of series that were not
-    targets are left aside. A figure is None where it would divide by zero.
+    Self-links and the causes of series that were not targets are left aside. A figure is None where
+    it would divide by zero, and the AUROC also if ``tests`` does not list every pair.
     """
-    real = in_truth(tests, truth)
+    links = {(cause, effect) for cause, effect in truth if cause != effect}
+    causes, effects = (set(tests[end].unique()) for end in ("cause", "effect"))
+    names, real = causes | effects, in_truth(tests, links)
     found = (tests["verdict"] == "edge").to_numpy(dtype=bool)
-    hits, n_found, n_real = (int(mask.sum()) for mask in (real & found, found, real))
+    hits, n_found = int((real & found).sum()), int(found.sum())
+    n_real = sum(cause in names and effect in effects for cause, effect in links)
+    whole = len(tests) >= len(effects) * (len(names) - 1)
     return {
         "jaccard": _ratio(hits, n_found + n_real - hits),
         "precision": _ratio(hits, n_found),
         "recall": _ratio(hits, n_real),
         "f1": _ratio(2 * hits, n_found + n_real),
-        "auroc": auroc(real, tests["score"].to_numpy(dtype=float)),
+        "auroc": auroc(real, tests["score"].to_numpy(dtype=float)) if whole else None,
     }
 
 

@@ -1,6 +1,7 @@
 """The table of tests that every method returns: a row per ordered pair."""
 
 from collections.abc import Mapping, Sequence
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -13,24 +14,36 @@ from causal_core.tables.rows import Layout
 
 FORBIDDEN = "forbidden by prior knowledge"
 REQUIRED = "required by prior knowledge"
+_PAIRS_AT_ONCE = 5_000_000
+
+
+def in_blocks(effects: list[int], n_series: int) -> list[list[int]]:
+    """So few at a time that what is worked out for each of their pairs takes little memory."""
+    return [
+        list(each) for each in batched(effects, max(_PAIRS_AT_ONCE // n_series, 1), strict=False)
+    ]
 
 
 def build_tests(
-    layout: Layout, effects: Sequence[int], columns: Mapping[str, np.ndarray]
+    layout: Layout,
+    effects: Sequence[int],
+    columns: Mapping[str, np.ndarray],
+    listed: np.ndarray | bool = True,
 ) -> pd.DataFrame:
     """Lay out per-pair results as `Graph.tests`.
 
     ``columns`` holds each of `TEST_COLUMNS` but ``cause``, ``effect`` and ``lag_time``, as an
     array with a line per effect and a place per series. A series' own place is ignored.
-    ``partner`` holds positions, or -1. It and ``stability`` may be left out.
+    ``partner`` holds positions, or -1. It and ``stability`` may be left out. Only the ``listed``
+    pairs get a row.
     """
     names = pd.array(layout.names, dtype="str")
-    line, cause = np.nonzero(np.arange(len(names)) != np.asarray(effects)[:, None])
+    line, cause = np.nonzero((np.arange(len(names)) != np.asarray(effects)[:, None]) & listed)
     table = {key: values[line, cause] for key, values in columns.items()}
     partner = table.get("partner", np.full(len(line), -1))
     spans = [
         layout.step.describe(lag) if layout.step and lag else ""
-        for lag in range(table["lag"].max() + 1)
+        for lag in range(table["lag"].max(initial=0) + 1)
     ]
     table |= {
         "stability": table.get("stability", np.full(len(line), np.nan)),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from causal_core.boost.courses import build_timeline, list_changes
 from causal_core.boost.inference.curves import response_curves
-from causal_core.boost.inference.finding import Finding
+from causal_core.boost.inference.finding import VARIANCE, Finding
 from causal_core.boost.inference.outcomes import EDGE, LINKED, NONE, Outcomes, decide
 from causal_core.boost.model import fitted_model
 from causal_core.boost.notes import (
@@ -22,11 +22,24 @@ from causal_core.boost.notes import (
 from causal_core.boost.profile import Profile
 from causal_core.boost.structure.survey import Structure
 from causal_core.graph import DRIVER_COLUMNS, SAME_TIME_COLUMNS, Graph
-from causal_core.pair_table import FORBIDDEN, build_lag_profiles, build_tests, typed_table
+from causal_core.notes import Note
+from causal_core.pair_table import (
+    FORBIDDEN,
+    build_lag_profiles,
+    build_tests,
+    in_blocks,
+    typed_table,
+)
 from causal_core.settings import Settings
 from causal_core.tables.rows import Layout
 
 UNEVEN = "looks strong, but rests on a few rows whose noise is large"
+MOST_LISTED, _WORTH_A_ROW = 25_000_000, 0.01
+_UNLISTED = Note(
+    "unlisted",
+    f"There are over {MOST_LISTED:,} pairs. All count in the correction, but the table of tests "
+    f"leaves out those with no link and a p-value above {_WORTH_A_ROW}.",
+)
 _SIGNS = np.array(["mixed", "+", "-"], dtype=object)
 _SHAPES = np.array(["linear", "nonlinear", "joint", "variance"], dtype=object)
 _VERDICTS = np.array(["edge", "linked", "weak", "none", "untestable"], dtype=object)
@@ -45,21 +58,23 @@ def merge_findings(
     basis, names = profile.basis, layout.names
     outcomes = decide(layout, settings, basis, examined, findings, structure)
     found, verdict = outcomes.columns, outcomes.columns["verdict"][outcomes.line[targets]]
-    columns = pair_columns(layout, targets, profile.reasons, findings, outcomes, settings.alpha)
+    every = len(targets) * (len(names) - 1) <= MOST_LISTED
+    tests = _list_tests(layout, settings, targets, profile, findings, outcomes, every)
     shown = [
         (targets[at], cause)
-        for at, cause in np.argwhere((verdict < NONE) & (columns["shape"] != "variance")).tolist()
+        for at, cause in np.argwhere(verdict < NONE).tolist()
+        if found["shape"][outcomes.line[targets[at]], cause] != VARIANCE
     ]
     n_rows = max(findings[effect].n_rows for effect in targets)
     n_tests, n_links = np.isfinite(found["p_value"]).sum(), (verdict <= LINKED).sum()
-    source, coefficients, line = found["source"], found["coefficients"], outcomes.line
     turning = {(e, each.cause) for e in targets for each in findings[e].changes if each.reverses}
-    fits = [
-        (e, source[line[e], c], coefficients[line[e], c]) for e, c in shown if (e, c) not in turning
-    ]
-    uneven = [(names[c], names[targets[e]]) for e, c in np.argwhere(columns["reason"] == UNEVEN)]
+    past = {(e, c): (findings[e].source[c], findings[e].coefficients[c]) for e, c in shown}
+    curves = past | outcomes.present_curves
+    fits = [(e, *curves[e, c]) for e, c in shown if (e, c) not in turning]
+    rests = np.flatnonzero(tests["reason"].array == UNEVEN)
+    uneven = list(zip(tests["cause"].array[rests], tests["effect"].array[rests], strict=True))
     return Graph(
-        tests=build_tests(layout, targets, columns),
+        tests=tests,
         names=names,
         settings=settings,
         max_lag=max(basis.lags),
@@ -70,6 +85,7 @@ def merge_findings(
             *data_notes(layout, profile, findings, settings.seeks_same_time),
             *([] if profile.places is None else [when_note(settings.when, n_rows)]),
             *basis.selection.notes,
+            *([] if every else [_UNLISTED]),
             *([] if settings.detrend else [LEFT_IN]),
             *power_notes(n_rows, int(n_tests), settings.alpha, int(n_links), uneven),
             *twin_notes(names, _twins(targets, findings, verdict)),
@@ -87,6 +103,28 @@ def merge_findings(
     )
 
 
+def _list_tests(
+    layout: Layout,
+    settings: Settings,
+    targets: list[int],
+    profile: Profile,
+    findings: Sequence[Finding],
+    outcomes: Outcomes,
+    every: bool,
+) -> pd.DataFrame:
+    """`Graph.tests`. Without ``every`` pair, it has those of which there is something to say."""
+    tables = []
+    for some in in_blocks(targets, len(findings)):
+        columns = pair_columns(layout, some, profile.reasons, findings, outcomes, settings.alpha)
+        listed = every or (
+            (columns["verdict"] != "none")
+            | (columns["reason"] == UNEVEN)
+            | (columns["p_value"] <= _WORTH_A_ROW)
+        )
+        tables.append(build_tests(layout, some, columns, listed))
+    return pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]
+
+
 def pair_columns(
     layout: Layout,
     targets: list[int],
@@ -97,7 +135,7 @@ def pair_columns(
 ) -> dict[str, np.ndarray]:
     """The columns of `Graph.tests`, with the shape (targets, causes)."""
     rows = slice(None) if len(targets) == len(findings) else outcomes.line[targets]
-    found = {name: each[rows] for name, each in outcomes.columns.items() if each.ndim == 2}
+    found = {name: each[rows] for name, each in outcomes.columns.items()}
     tested, names, reason = ~np.isnan(found["p_value"]), layout.names, found["reason"]
     for cause, why in reasons.items():
         reason[:, cause] = f"{names[cause]} {why}"

@@ -51,8 +51,8 @@ def binned_features(x: View, y: View) -> dict[str, float]:
     """How y's spread, skew, tails and whole shape vary between bins of x; quantile code length."""
     bins = x.bins(bin_count(x.rows))
     sizes = np.bincount(bins)
-    weights = sizes * (sizes >= min(5, int(sizes.max())))
-    weights = weights / weights.sum()
+    counted = sizes * (sizes >= min(5, int(sizes.max())))
+    weights = counted / counted.sum()
     centred = y.target - (np.bincount(bins, y.target) / sizes)[bins]
     spreads = np.sqrt(np.bincount(bins, centred * centred) / sizes) + 1e-3
     scaled = centred / spreads[bins]

@@ -93,18 +93,17 @@ class SumPlan:
                 design.counts if own is not design else design.counts - used
             )
             if self.shares[i] and len(given_back):
-                sums |= _grams(
-                    f"left {i}", columns[np.ix_(self.distinct[i], given_back)], block[given_back]
-                )
+                left = columns[np.ix_(self.distinct[i], given_back)]
+                sums |= _grams(f"left {i}", left, block[given_back], design.counts[given_back])
             if own is not design:
                 exact = np.vstack([own.read(self._terms[self.distinct[i][:-1]]), target])
-                sums |= _grams(f"own {i}", exact * np.sqrt(weights), block)
+                sums |= _grams(f"own {i}", exact * np.sqrt(weights), block, used)
             elif not self.shares[i]:
                 scaled = columns[self.distinct[i]]
                 scaled *= np.sqrt(precision[i])
-                sums |= _grams(f"own {i}", scaled, block)
+                sums |= _grams(f"own {i}", scaled, block, used)
         if self.shares.any():
-            sums |= _grams("all", columns, block)
+            sums |= _grams("all", columns, block, design.counts)
 
         lost = np.array([design.lost_rows(each.variable) for each in self.lists])
         free = np.maximum(1 - lost / np.maximum(counts.sum(axis=1), 1e-9), 0)
@@ -160,6 +159,9 @@ def _parts(block: np.ndarray) -> dict[int, slice]:
     return {int(block[start]): slice(start, stop) for start, stop in pairwise(cuts)}
 
 
-def _grams(name: str, columns: np.ndarray, block: np.ndarray) -> Sums:
+def _grams(name: str, columns: np.ndarray, block: np.ndarray, counts: np.ndarray) -> Sums:
+    """By block. Rows that do not count hold zeros, and are passed over where they are many."""
+    if 0 < np.count_nonzero(counts) < len(counts) / 2:
+        columns, block = columns.compress(counts > 0, axis=1), block[counts > 0]
     parts = _parts(block).items()
     return {f"{name}/{number}": columns[:, part] @ columns[:, part].T for number, part in parts}

@@ -23,12 +23,12 @@ from causal_core.boost.inference.stability import by_chance
 from causal_core.boost.inference.verdicts import SMALL, bar_for_faint, judge
 from causal_core.boost.structure.survey import Structure
 from causal_core.correction import Correction
-from causal_core.pair_table import REQUIRED, forbidden_pairs, required_pairs
+from causal_core.pair_table import REQUIRED, forbidden_pairs, in_blocks, required_pairs
 from causal_core.settings import Settings
 from causal_core.tables.rows import Layout
 
 EDGE, LINKED, WEAK, NONE, UNTESTABLE = range(5)
-_DESCRIPTION = ("lag", "strength", "shape", "partner", "source", "coefficients")
+_DESCRIPTION = ("lag", "strength", "shape", "partner")
 # How much of its size counts in a pair's score, and how much of its past's strength always does.
 _UNDECIDED_SHARE, _WEAK_SHARE, _PAST_SHARE = 0.4, 0.05, 0.3
 # A test of the spread may raise this share of a pair's false alarms.
@@ -46,6 +46,7 @@ class Outcomes:
         barred: The pairs that the user ruled out.
         within: The pairs of the ``evidence`` that are links, and significant within a step.
         courses: The `Trace.course` of each significant pair.
+        present_curves: The source and the coefficients of each pair that is described at lag 0.
     """
 
     line: np.ndarray
@@ -55,6 +56,7 @@ class Outcomes:
     directions: Directions
     within: np.ndarray
     courses: dict[Pair, np.ndarray]
+    present_curves: dict[Pair, tuple[int, np.ndarray]]
 
 
 def decide(
@@ -80,12 +82,13 @@ def decide(
         return np.array([getattr(findings[effect], name) for effect in effects.tolist()])
 
     columns, past = {name: stacked(name) for name in _DESCRIPTION}, stacked("p_value")
-    ordered = np.array([len(column.levels) <= 2 for column in layout.columns])
-    signed = ~np.isnan(past) & stacked("signed") & ordered[effects, None]
-    sign = np.zeros(past.shape, np.int8)
-    sign[signed] = signs(basis.sources, columns["source"][signed], columns["coefficients"][signed])
-    tests = Lagged(effects, line, past, columns["strength"].copy(), stacked("alone"), sign)
+    blocks = in_blocks(effects.tolist(), len(findings))
+    sign = np.vstack([_signs(layout, basis, findings, some) for some in blocks])
+    tests = Lagged(effects, line, past, columns["strength"], stacked("alone"), sign)
+    n_rows = max(finding.n_rows for finding in findings)
+    score, faint_bar = faint_scores(tests, n_rows), bar_for_faint(bar, n_rows)
     evidence = gather_evidence(tests, structure, q_value <= settings.alpha, bar, same_time)
+    del tests  # Among thousands of series, its arrays are worth freeing.
     at, back = (line[evidence.effect], evidence.cause), evidence.back
 
     barred = forbidden_pairs(layout, effects.tolist(), settings)
@@ -110,12 +113,15 @@ def decide(
         values[at] = np.where(undecided, np.fmin(values[at], values[at][back]), values[at])
     no_delay = ~evidence.lagged & (arrow | ~evidence.lagged[back])
     now = present & (evidence.within | no_delay)
+    curves = {}
     if structure and now.any():
         own, place = (at[0][now], at[1][now]), evidence.surveyed[now]
         source = np.searchsorted(basis.sources.series, own[1])
         columns["lag"][own], columns["partner"][own] = 0, -1
         columns["strength"][own], columns["shape"][own] = size[now], structure.curved[place]
-        columns["source"][own], columns["coefficients"][own] = source, structure.coefficients[place]
+        pairs = zip(evidence.effect[now].tolist(), own[1].tolist(), strict=True)
+        fits = zip(source.tolist(), structure.coefficients[place].astype(np.float32), strict=True)
+        curves = dict(zip(pairs, fits, strict=True))
         sign[own] = signs(basis.sources, source, structure.coefficients[place])
 
     verdict = np.where(np.isnan(p_value) & ~barred, UNTESTABLE, NONE).astype(np.int8)
@@ -124,8 +130,6 @@ def decide(
     reason = np.full(p_value.shape, "", dtype=object)
     reason[at] = np.where(link, directions.reason, fault) * (verdict[at] < NONE)
     verdict[required], reason[required] = EDGE, REQUIRED
-    n_rows = max(finding.n_rows for finding in findings)
-    score, faint_bar = faint_scores(tests, n_rows), bar_for_faint(bar, n_rows)
     tilted = _UNDECIDED_SHARE * (1 + directions.score)
     share = np.select([arrow, undecided, weak], [1, tilted, _WEAK_SHARE * tilted], 0)
     own_size = np.where(
@@ -148,7 +152,7 @@ def decide(
             if apart[line[effect], found.cause] and _mark_spread(told, found, correction, bar):
                 courses[effect, found.cause] = found.trace.course
     within = evidence.close & (arrow | undecided)
-    return Outcomes(line, columns, barred, evidence, directions, within, courses)
+    return Outcomes(line, columns, barred, evidence, directions, within, courses, curves)
 
 
 def tested_p_values(
@@ -163,6 +167,21 @@ def tested_p_values(
         at = line[structure.effect], structure.cause
         p_value[at] = np.minimum(p_value[at], structure.p_value / SAME_STEP_WEIGHT)
     return p_value
+
+
+def _signs(
+    layout: Layout, basis: Basis, findings: Sequence[Finding], effects: list[int]
+) -> np.ndarray:
+    """A line for each effect. One of more than two categories has no signs."""
+    some = [findings[effect] for effect in effects]
+    signed = np.array([each.signed & ~np.isnan(each.p_value) for each in some])
+    signed[[len(layout.columns[effect].levels) > 2 for effect in effects]] = False
+    source = np.array([each.source for each in some])[signed]
+    sign = np.zeros(signed.shape, np.int8)
+    sign[signed] = signs(
+        basis.sources, source, np.array([each.coefficients for each in some])[signed]
+    )
+    return sign
 
 
 def _lines(examined: list[int], count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -129,7 +129,9 @@ def _cauchy_terms(statistics: np.ndarray, ranks: np.ndarray, weights: np.ndarray
     return terms
 
 
-def _cauchy_p_values(terms: np.ndarray, tested: np.ndarray, cause: np.ndarray, size: int) -> np.ndarray:
+def _cauchy_p_values(
+    terms: np.ndarray, tested: np.ndarray, cause: np.ndarray, size: int
+) -> np.ndarray:
     has_test = np.bincount(cause, tested.any(axis=1), size)
     return np.where(has_test, np.arctan2(1, np.bincount(cause, terms, size)) / np.pi, 1.0)
 

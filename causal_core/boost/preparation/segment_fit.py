@@ -122,7 +122,10 @@ def fit_segment(
 
 
 def _project_out(
-    values: np.ndarray, columns: np.ndarray, choices: list[np.ndarray], weights: dict[int, np.ndarray]
+    values: np.ndarray,
+    columns: np.ndarray,
+    choices: list[np.ndarray],
+    weights: dict[int, np.ndarray],
 ) -> np.ndarray:
     """The coefficients for each choice of every variable's terms. The first fit is subtracted."""
     by_row, ridge = np.ascontiguousarray(columns.T), 1e-10 * columns.shape[1] * np.eye(len(columns))
@@ -136,7 +139,9 @@ def _project_out(
             # All but the loud rows have the same weight.
             scales[i], most = weights[first + i], weights[first + i].max()
             grams[i] = most * gram - _some_squares(by_row, most - scales[i])
-        fits = np.array([_fit_robustly(own, by_row, scales, grams + ridge, has[some]) for has in choices])
+        fits = np.array(
+            [_fit_robustly(own, by_row, scales, grams + ridge, has[some]) for has in choices]
+        )
         own -= fits[0] @ columns
         return fits
 

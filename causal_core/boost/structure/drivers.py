@@ -128,6 +128,21 @@ def _describe(state: _State) -> Drivers:
     return Drivers((lag - first) * (power > 0), power / (power.sum(axis=0) + state.noise), pushes)
 
 
+def invert_each(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The inverses and log-determinants of many tiny Hermitian matrices, stacked on the last axis.
+
+    They are positive definite, so elimination needs no pivoting, and works on all of them at once.
+    """
+    matrices, log_determinant = matrices.copy(), np.zeros(matrices.shape[2])
+    for at in range(len(matrices)):
+        pivot, column = matrices[at, at].real.copy(), matrices[:, at].copy()
+        matrices[:, at], matrices[at, at], column[at] = 0, 1, 0
+        matrices[at] *= 1 / pivot
+        matrices -= column[:, None] * matrices[at]
+        log_determinant += np.log(pivot)
+    return matrices, log_determinant
+
+
 def _lagged(paths: np.ndarray) -> np.ndarray:
     """Time is taken as a circle, which matters in a few rows only."""
     lags = [np.roll(paths, lag, axis=1) for lag in range(_LAGS)]
@@ -151,6 +166,7 @@ class _Fitter:
             self._n, max(each.owner.max() for each in self._neighbourhoods)
         )
         self._turns = np.exp(-2j * np.pi * np.outer(fft.rfftfreq(len(counts)), np.arange(_LAGS)))
+        self._twists = (self._turns.T.conj()[:, None] * self._turns.T).reshape(_LAGS**2, -1)
 
     def plain(self) -> _State:
         state = self._maximise(np.empty((0, len(self._used))), np.empty((0, 0)), 1)
@@ -246,17 +262,16 @@ class _Fitter:
         flat = state.loadings.reshape(len(state.noise), -1)
         weighted = flat.T / state.noise
         blocks = (weighted @ flat).reshape(count, _LAGS, count, _LAGS).transpose(1, 3, 0, 2)
-        twists = (self._turns.conj()[:, :, None] * self._turns[:, None]).reshape(-1, _LAGS**2)
-        precision = (twists @ blocks.reshape(_LAGS**2, -1)).reshape(-1, count, count)
-        precision += prior[:, :, None] * np.eye(count)
+        precision = (blocks.reshape(_LAGS**2, -1).T @ self._twists).reshape(count, count, -1)
+        precision[range(count), range(count)] += prior.T
         pulls = (weighted @ state.residuals).reshape(count, _LAGS, n_rows)
         pull = np.sum([np.roll(pulls[:, lag], -lag, axis=1) for lag in range(_LAGS)], axis=0)
-        spectra = np.linalg.inv(precision)
-        paths = fft.irfft(np.einsum("wij,jw->iw", spectra, fft.rfft(pull)), n_rows)
+        spectra, log_determinant = invert_each(precision)
+        paths = fft.irfft((spectra * fft.rfft(pull)).sum(axis=1), n_rows)
         apart = np.arange(_LAGS) - np.arange(_LAGS)[:, None]
-        doubt = fft.irfft(spectra, n_rows, axis=0)[apart].transpose(2, 0, 3, 1)
+        doubt = fft.irfft(spectra, n_rows)[:, :, apart].transpose(0, 2, 1, 3)
         squares = np.einsum("et,et->e", state.residuals, state.residuals) / state.noise
         cost = (np.log(state.noise) + squares / self._n - 1).sum() - (pull * paths).sum() / self._n
-        cost += (np.linalg.slogdet(precision)[1] - np.log(prior).sum(axis=1)).mean()
-        doubt = doubt.reshape(count * _LAGS, -1)
+        cost += (log_determinant - np.log(prior).sum(axis=1)).mean()
+        doubt, spectra = doubt.reshape(count * _LAGS, -1), spectra.transpose(2, 0, 1)
         return replace(state, paths=paths, doubt=doubt, cost=cost + state.penalty, spectra=spectra)

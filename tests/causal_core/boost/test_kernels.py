@@ -9,7 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from causal_core.boost.basis.kernels import absorb, dot_columns, group_grams, robust_evidence
+from causal_core.boost.basis.kernels import (
+    absorb,
+    add_cauchy_terms,
+    dot_columns,
+    group_grams,
+    robust_evidence,
+)
 from causal_core.boost.basis.leads import cross_products
 from causal_core.boost.basis.sources import _expand, _plan_number
 from causal_core.boost.fit.least_squares import submodel_gains
@@ -185,3 +191,15 @@ def test_the_census_counts_values_changes_and_moves(seed):
     np.testing.assert_array_equal(
         _count(table.to_numpy().T.copy(), follows, np.arange(len(table)) >= 5), expected
     )
+
+
+@quick
+@given(seeds, st.sampled_from([0.1, 3, 40, 2000]))
+def test_cauchy_terms_use_scipys_chi_square_tail(seed, scale):
+    rng = np.random.default_rng(seed)
+    statistics, ranks = rng.exponential(scale, (20, 8)), rng.integers(0, 9, (20, 8))
+    weights, out = rng.random((20, 8)) * (rng.random((20, 8)) < 0.7), np.zeros(20)
+    add_cauchy_terms(statistics, ranks, weights, out)
+    tails = stats.chi2.sf(statistics, ranks.clip(1)).clip(1e-300, 0.9)
+    expected = (weights * (ranks > 0) / np.tan(np.pi * tails)).sum(axis=1)
+    np.testing.assert_allclose(out, expected, rtol=1e-9, atol=1e-9)

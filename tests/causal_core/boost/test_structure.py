@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from causal_core.boost.structure import selection
+from causal_core.boost.structure.drivers import invert_each
 from causal_core.boost.structure.neighbourhoods import Columns, Pairs
 from causal_core.boost.structure.ordering import Ordering, penalties
 from causal_core.boost.structure.shape import shape_evidence
@@ -108,3 +109,13 @@ def test_the_shape_of_the_noise_tells_a_direction_unless_it_is_gaussian():
     assert shape_evidence(x + noise, x) == pytest.approx(-shape_evidence(x, x + noise))
     x, noise = rng.normal(size=(2, 4000))
     assert abs(shape_evidence(x, x + noise)) < 3
+
+
+@pytest.mark.parametrize("size", [1, 2, 4])
+def test_tiny_matrices_are_inverted_as_lapack_does(size):
+    rng = np.random.default_rng(size)
+    roots = rng.normal(size=(30, size, 6)) + 1j * rng.normal(size=(30, size, 6))
+    matrices = roots @ roots.conj().mT
+    inverses, logs = invert_each(matrices.transpose(1, 2, 0))
+    np.testing.assert_allclose(inverses.transpose(2, 0, 1), np.linalg.inv(matrices), atol=1e-12)
+    np.testing.assert_allclose(logs, np.linalg.slogdet(matrices)[1])
