@@ -14,6 +14,7 @@ from causal_core.tables.numbers import NO_NUMBER
 _CLOCK = r"\d{1,2}:\d{2}(?::\d{2})?(?:[.,]\d+)?(?: ?[ap]\.?m\b\.?)?|\b\d{1,2} ?[ap]m\b"
 _ZONE = r" ?(?:z\b|utc|gmt|uhr|[a-z]{1,3}[sde]t\b|me[sz]{1,2})? ?(?:[-+]\d{2}(?::?\d{2})?)?"
 _OFFSET = r":\d\d(?:\.\d+)? ?(?:[-+Z]|UTC|GMT)"
+_WRITTEN_OFFSET = r":\d\d(?:\.\d+)? ?(?:UTC|GMT)?([-+][01]\d):?([0-5]\d)?\s*$"
 _CLOCK_PARTS = re.compile(
     r"(\d+)(?::(\d+(?:[.,]\d+)?))?(?::(\d+(?:[.,]\d+)?))?"
     r" ?(?:([ap])\.?m)?[^-+]*(?:([-+])(\d\d):?(\d\d)?)?"
@@ -156,6 +157,13 @@ def _lowered(cells: pd.Series) -> pd.Series:
 
 def has_offsets(column: pd.Series) -> bool:
     return bool(as_text(column.dropna().iloc[:200]).str.contains(_OFFSET).any())
+
+
+def first_offset(column: pd.Series) -> str:
+    """As "UTC+09:00"; "" if the first time has none."""
+    first = "".join(as_text(column.dropna().iloc[:1]).fillna(""))
+    found = re.search(_WRITTEN_OFFSET, first)
+    return f"UTC{found[1]}:{found[2] or '00'}" if found and int(found[1] + (found[2] or "")) else ""
 
 
 def _without_clock(cells: pd.Series) -> pd.Series:

@@ -51,7 +51,7 @@ def completed(frame: pd.DataFrame, reading: TimeReading) -> Found:
     times = reading.read(frame)
     zoned = reading.kind == "epoch" or _has_zone(frame[reading.column], reading)
     local = times.dtype.kind == "M" and _days_apart(times)
-    clock = _named_zone(frame[reading.column])
+    clock = _named_zone(frame[reading.column], reading)
     reading = replace(reading, zoned=zoned, local=local, clock=clock)
     times = reading.read(frame) if zoned and local else times
     last = "" if reading.unit == YEAR else _finest_part(reading)
@@ -62,7 +62,10 @@ def completed(frame: pd.DataFrame, reading: TimeReading) -> Found:
     return reading, times
 
 
-def _named_zone(column: pd.Series) -> str:
+def _named_zone(column: pd.Series, reading: TimeReading) -> str:
+    """Text names only offsets, so the first one stands for its zone."""
+    if reading.kind == "text":
+        return dates.first_offset(column)
     return str(getattr(getattr(column.dtype, "pyarrow_dtype", column.dtype), "tz", None) or "")
 
 

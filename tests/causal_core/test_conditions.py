@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from causal_core import InputError
+from causal_core import InputError, discover
 from causal_core.conditions import as_conditions, matching_dates, split_condition
 
 DATES = pd.date_range("2000-01-01", "2001-12-31 23:00", freq="h")
@@ -41,3 +41,16 @@ def test_any_values_survive_being_written_as_a_condition(values):
 def test_an_expression_is_refused(text):
     with pytest.raises(InputError, match="takes a name and its values"):
         as_conditions(text)
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "Asia/Kolkata", "America/Bogota", "UTC"])
+def test_hours_written_with_an_offset_are_those_on_the_wall(zone):
+    times = pd.date_range("2024", periods=1200, freq="h", tz=zone)
+    a, b = np.random.default_rng(0).normal(size=(2, len(times)))
+    b[1:] += a[:-1] * (times.hour[1:] < 4)
+    stamped, written = (
+        discover(pd.DataFrame({"time": each, "a": a, "b": b}), 1, when="hour=0..3")
+        for each in (times, [time.isoformat() for time in times])
+    )
+    assert written.edges[["cause", "effect"]].to_numpy().tolist() == [["a", "b"]]
+    pd.testing.assert_frame_equal(written.tests, stamped.tests)
