@@ -47,6 +47,7 @@ def first_run(tmp_path_factory):
     odd.mkdir()
     with pytest.MonkeyPatch.context() as patch, SparkEngine(1) as engine:
         patch.setattr(tempfile, "tempdir", str(odd))
+        patch.chdir(odd.parent)  # Spark takes what follows the comma for a second folder.
         assert engine.slots == 1
         yield engine
 

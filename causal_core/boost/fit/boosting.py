@@ -80,6 +80,12 @@ def penalties(candidates: Candidates, terms: Chosen, ranks: np.ndarray) -> np.nd
     return found
 
 
+def entry_penalties(candidates: Candidates, groups: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """Those of some groups, each as the first of its series. A modulated one counts as plain."""
+    joint = (groups >= len(candidates.kept)) & (candidates.modulated[groups] < 0)
+    return _penalties_by_class(candidates)[np.where(joint, _JOINT, _NEW), ranks]
+
+
 def change_penalties(candidates: Candidates, chance: float) -> np.ndarray:
     """Those of a modulated group, by rank. ``chance`` is the prior weight of its modulation."""
     basis = candidates.design.basis

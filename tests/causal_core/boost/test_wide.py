@@ -1,5 +1,6 @@
-"""Results with too many pairs to list, on a small table with the limits lowered."""
+"""Tables of many series. Where they would be too many to test with, the limits are lowered."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -33,3 +34,10 @@ def test_only_dull_pairs_are_left_out_and_a_missed_link_still_counts(whole, monk
     assert graph.evaluate(truth)["recall"] == 0.5
     graph.report(tmp_path / "report.html")
     assert "leaves out" in (tmp_path / "report.html").read_text()
+
+
+def test_tiny_p_values_are_as_rare_as_they_say_among_many_short_series():
+    """Two series that were chosen by chance, each for the other's sake, must not pass together."""
+    tables = np.random.default_rng(0).normal(size=(12, 36, 150))
+    p_values = np.concatenate([discover(table, 1).tests["p_value"] for table in tables])
+    assert np.count_nonzero(p_values < 1e-5) <= 1.5e-5 * len(p_values)
