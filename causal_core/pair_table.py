@@ -1,7 +1,6 @@
 """The table of tests that every method returns: a row per ordered pair."""
 
 from collections.abc import Mapping, Sequence
-from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -19,9 +18,8 @@ _PAIRS_AT_ONCE = 5_000_000
 
 def in_blocks(effects: list[int], n_series: int) -> list[list[int]]:
     """So few at a time that what is worked out for each of their pairs takes little memory."""
-    return [
-        list(each) for each in batched(effects, max(_PAIRS_AT_ONCE // n_series, 1), strict=False)
-    ]
+    size = max(_PAIRS_AT_ONCE // n_series, 1)
+    return [effects[at : at + size] for at in range(0, len(effects), size)]
 
 
 def build_tests(

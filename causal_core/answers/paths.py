@@ -134,7 +134,7 @@ class Paths:
         self._made.pop(step, None)
 
     def _read(self, table: np.ndarray, line: int, step: int) -> np.ndarray:
-        return table[line].take((self.start + step) % table.shape[1])
+        return table[line].take(self.start + step % table.shape[1], mode="wrap")
 
     def _factor(self, feature: int, step: int) -> np.ndarray:
         """In a product, a value counts only as far as the data went."""
@@ -199,8 +199,9 @@ class Paths:
         numbers = numbers / sources.scale[source]
         if not curved:
             return numbers[None]
-        columns = sources.at(source, flat := numbers.ravel())
+        columns = sources.at(source, flat := numbers.ravel(), _TAILS)
         # Past the data a square goes on as a straight line.
         inside = self._inside(source, flat)
-        tails = [flat * columns[2], inside * (2 * flat - inside)]
-        return np.concatenate([columns, tails]).reshape(-1, *numbers.shape)
+        np.multiply(flat, columns[2], out=columns[-2])
+        np.multiply(inside, 2 * flat - inside, out=columns[-1])
+        return columns.reshape(-1, *numbers.shape)

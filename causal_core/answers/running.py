@@ -65,6 +65,8 @@ def run_changed(base: Paths, rules: Sequence[Rule], steps: int, holds: Mapping[i
 
 
 def _weigh(coefficients: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    if coefficients.ndim > columns.ndim == 2:  # Every draw has the same paths.
+        return coefficients[:, :, 0].T @ columns
     return np.einsum("k...,k...->...", coefficients, columns)
 
 

@@ -90,9 +90,10 @@ class Sources:
             means.append(columns.reshape(-1, *raw.shape).mean(axis=1))
         return np.vstack([np.empty((0, deterministic.shape[1])), *means])
 
-    def at(self, source: int, numbers: np.ndarray) -> np.ndarray:
-        """The columns of a numeric source at these numbers, stacked."""
-        out = np.zeros((self.most_columns, len(numbers)))
+    def at(self, source: int, numbers: np.ndarray, spare: int = 0) -> np.ndarray:
+        """The columns of a numeric source at these numbers, stacked, then ``spare`` zero ones."""
+        out = np.empty((self.most_columns + spare, len(numbers)))
+        out[self.width[source] :] = 0
         _expand(numbers, 1.0, self.edges[source], self.table[source], out[: self.width[source]])
         return out
 

@@ -45,9 +45,10 @@ class SumPlan:
         stacked = np.vstack(terms)
         live = (stacked[:, [0, 2]] >= 0).all(axis=1)
         # Sorted by their last two entries first, the plain terms come before the joint ones.
-        distinct, where = np.unique(stacked[live, ::-1], axis=0, return_inverse=True)
-        self._terms, places = distinct[:, ::-1], np.full(len(stacked), -1)
-        places[live] = where.ravel()
+        keys = np.ravel_multi_index(stacked[live, ::-1].T, stacked.max(axis=0)[::-1] + 1)
+        distinct, first, where = np.unique(keys, return_index=True, return_inverse=True)
+        self._terms, places = stacked[live][first], np.full(len(stacked), -1)
+        places[live] = where
         ends = np.cumsum([len(each) for each in terms])
         self.size = len(distinct) + len(lists)
         self.places = [

@@ -6,6 +6,7 @@ from scipy.ndimage import uniform_filter1d
 from causal_core.boost.preparation.autoregression import LONG_MEMORY, carry_forward
 from causal_core.boost.preparation.trends import slow_terms
 from causal_core.compiled import kernel
+from causal_core.threads import thread_map
 
 _EVIDENCE = 36.0
 _CONFIRMED = 12.0
@@ -14,6 +15,7 @@ _SUDDEN = 16.0
 _FEW_JUMPS = 3
 _SHORTEST_SIDE = 15
 _SHORTEST_WINDOW = 120
+_THREADS_PAY = 3e4
 
 
 def find_shifts(values: np.ndarray) -> list[int]:
@@ -33,7 +35,11 @@ def find_shifts(values: np.ndarray) -> list[int]:
     variables = carry_forward(values)
     shifts: list[int] = []
     needed = _EVIDENCE + 2 * np.log(len(values))
-    found = [(*_best_shift(variables, start, stop), start, stop) for start, stop in windows]
+
+    def search(window: tuple[int, int]) -> tuple[float, int, int, int]:
+        return *_best_shift(variables, *window), *window
+
+    found = list(thread_map(search, windows, variables.size > _THREADS_PAY))
     while found and len(shifts) < n // 60 + 1:
         evidence, at, _, _ = max(found)
         if evidence < needed:
@@ -42,7 +48,7 @@ def find_shifts(values: np.ndarray) -> list[int]:
         split = [(start, stop) for _, _, start, stop in found if start <= at < stop]
         found = [window for window in found if not window[2] <= at < window[3]]
         sides = {side for start, stop in split for side in ((start, at), (at, stop))}
-        found += [(*_best_shift(variables, start, stop), start, stop) for start, stop in sides]
+        found += map(search, sides)
     shifts += [
         row for row in _shared_jumps(variables) if all(abs(row - shift) > 2 for shift in shifts)
     ]
