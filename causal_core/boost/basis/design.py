@@ -185,12 +185,12 @@ class Design:
     def factors(self) -> tuple[np.ndarray, np.ndarray]:
         """The first two cosines of the single-lag groups: their distinct columns, and their places.
 
-        The columns are in float32, and the places are shaped (groups, 2).
+        The columns are in float32, stored row by row, and the places are shaped (groups, 2).
         """
         singles = np.flatnonzero(self.groups.lag)
         starts = self.start_of(self.groups.factors[singles, :2], self.groups.lag[singles, None])
         distinct, places = np.unique(starts, return_inverse=True)
-        columns = np.empty((len(distinct), self.n_rows), np.float32)
+        columns = np.empty((len(distinct), self.n_rows), np.float32, order="F")
         for at in range(0, len(distinct), _AT_ONCE):
             columns[at : at + _AT_ONCE] = self._plain(distinct[at : at + _AT_ONCE])
         return columns, places.reshape(starts.shape)

@@ -34,7 +34,7 @@ class Candidates:
         modulations: tuple[Modulation, ...] = (),
     ) -> None:
         self.design, self.kept, self.width = design, kept, design.groups.width
-        self._joints: tuple[np.ndarray, ...] = ()
+        self._joints: tuple[tuple[np.ndarray, np.ndarray], ...] = ()
         self._pair_up(pairs, modulations)
 
     def _pair_up(self, pairs: np.ndarray, modulations: tuple[Modulation, ...]) -> None:
@@ -79,18 +79,20 @@ class Candidates:
     def terms(self) -> Terms:
         return self.design.groups.terms(self.kept, self.pairs)
 
-    def joints(self, first: int = 0) -> Iterator[tuple[int, np.ndarray]]:
-        """The columns of the pairs from column ``first`` on: blocks, each after its first number.
+    def joints(self, first: int = 0) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        """The pairs' columns from number ``first`` on, in blocks: a first number, flat and starts.
 
         Each widening adds a block, so no column is made twice.
         """
-        if (made := sum(map(len, self._joints)) // self.width) < len(self.pairs):
-            self._joints = (*self._joints, self._make_joints(made))
-        start = len(self.starts)
-        for block in self._joints:
-            if start + len(block) > first:
-                yield max(start, first), block[max(first - start, 0) :]
-            start += len(block)
+        if (made := sum(len(each) for _, each in self._joints) // self.width) < len(self.pairs):
+            block = self._make_joints(made)
+            starts = np.where(block.any(axis=1), np.arange(len(block)) * block.shape[1], -1)
+            self._joints = (*self._joints, (block.ravel(), starts))
+        number = len(self.starts)
+        for flat, starts in self._joints:
+            if number + len(starts) > first:
+                yield max(number, first), flat, starts[max(first - number, 0) :]
+            number += len(starts)
 
     def _make_joints(self, first: int) -> np.ndarray:
         terms = self.design.groups.terms(self.kept[:0], self.pairs[first:])
@@ -114,14 +116,15 @@ class Candidates:
         starts = self.starts.take(columns, mode="clip")
         copy_columns(self.flat[rows.start :], starts, np.ones(size), out)
         if len(self.pairs) and columns.max(initial=0) >= len(self.starts):
-            for start, block in self.joints():
-                own = (columns >= start) & (columns < start + len(block))
-                out[own] = block[columns[own] - start, rows]
+            for number, flat, starts in self.joints():
+                for at in np.flatnonzero((columns >= number) & (columns < number + len(starts))):
+                    start = starts[columns[at] - number]
+                    out[at] = flat[start + rows.start :][:size] if start >= 0 else 0
         return out
 
     def dot(self, vectors: np.ndarray, first: int = 0) -> np.ndarray:
         """Each vector times every column; or only the pairs' columns from number ``first`` on."""
-        parts = [vectors @ block.T for _, block in self.joints(first)]
+        parts = [dots(flat, starts, vectors) for _, flat, starts in self.joints(first)]
         if not first:
             distinct, place = self._distinct
             parts.insert(0, dots(self.flat, distinct, vectors).take(place, axis=1))

@@ -5,6 +5,7 @@ import numpy as np
 from causal_core.boost.fit.boosting import joint_penalties
 from causal_core.boost.fit.candidates import NO_PAIRS
 from causal_core.boost.fit.least_squares import Fit
+from causal_core.boost.squares import some_squares
 
 _MOST_IN_FULL = 320
 _MOST_HIDDEN = 128
@@ -28,20 +29,13 @@ def screen_pairs(fit: Fit, residual: np.ndarray, allowed: np.ndarray) -> np.ndar
         products = (columns[distinct] * residual) @ columns.T
     else:
         firsts, at = np.arange(len(places)), places
-        products = _squares(columns, residual) - _squares(columns, -residual)
+        products = some_squares(columns.T, residual) - some_squares(columns.T, -residual)
     squares, at = products.astype(float) ** 2, at.reshape(-1, 2)
     first = squares[at[:, 0]]
     both, penalty = first + squares[at[:, 1]], joint_penalties(fit.products.candidates)
     all_four = both.take(places[:, 0], axis=1) + both.take(places[:, 1], axis=1)
     profit = np.maximum(first.take(places[:, 0], axis=1) - penalty[1], all_four - penalty[4])
     return _best_new(fit, profit, firsts, allowed)
-
-
-def _squares(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The cross-products over the rows of positive weight. Being symmetric, they cost half."""
-    part = columns.compress(weights > 0, axis=1)
-    part *= np.sqrt(weights[weights > 0])
-    return part @ part.T
 
 
 class HiddenPairs:

@@ -61,7 +61,8 @@ class RowProducts(Products):
         self.candidates, known = candidates, len(self.scores)
         scores = candidates.dot((self.weights * self.target)[None], known)[0]
         grams = [
-            grams_of(new, candidates.width, self.weights) for _, new in candidates.joints(known)
+            weighted_grams(flat, starts.reshape(-1, candidates.width), self.weights)
+            for _, flat, starts in candidates.joints(known)
         ]
         self.scores = np.concatenate([self.scores, scores])
         self.grams = np.concatenate([self.grams, *grams])
@@ -72,7 +73,10 @@ class RowProducts(Products):
         if self._shared and (new := [c for c in wanted if c < len(starts) and c not in known]):
             place = design.distinct[1][self.candidates.kept].ravel()
             known.update(zip(new, design.cross(starts[new]).take(place, axis=1), strict=True))
+        sizes = self.grams.diagonal(0, 1, 2)
         for column in dict.fromkeys(wanted):
+            if not sizes[divmod(column, self.candidates.width)]:  # Padding.
+                known[column] = np.zeros(len(self.scores))
             lacking[len(known.get(column, ()))].append(column)
         lacking.pop(len(self.scores), None)
         for first, some in lacking.items():
@@ -121,9 +125,3 @@ class SummedProducts(Products):
         grams = vectors[:, None] @ self._blocks(np.r_[columns, -1]) @ vectors[:, None].mT
         sums = grams[:, :, (0, 0, 1), (1, 0, 1)].mT
         return np.hstack([sums, np.broadcast_to(self._extents, (len(sums), *self._extents.shape))])
-
-
-def grams_of(columns: np.ndarray, width: int, weights: np.ndarray) -> np.ndarray:
-    """The weighted cross-products within each ``width`` rows of ``columns``."""
-    starts = (np.arange(len(columns)) * len(weights)).reshape(-1, width)
-    return weighted_grams(columns.ravel(), starts, weights)

@@ -9,6 +9,7 @@ from causal_core.boost.preparation.deterministic import Deterministic
 from causal_core.boost.preparation.loudness import quiet_weights
 from causal_core.boost.preparation.seasons import FEWEST_CYCLES, group_means, waves_at
 from causal_core.boost.preparation.trends import most_slow_terms
+from causal_core.boost.squares import some_squares
 from causal_core.tables.rows import Rows
 from causal_core.threads import thread_map
 
@@ -129,7 +130,7 @@ def _project_out(
 ) -> np.ndarray:
     """The coefficients for each choice of every variable's terms. The first fit is subtracted."""
     by_row, ridge = np.ascontiguousarray(columns.T), 1e-10 * columns.shape[1] * np.eye(len(columns))
-    gram = _squares(by_row)
+    gram = by_row.T @ by_row
 
     def fit_some(first: int) -> np.ndarray:
         some = slice(first, first + _AT_ONCE)
@@ -138,7 +139,7 @@ def _project_out(
         for i in (i for i in range(len(own)) if first + i in weights):
             # All but the loud rows have the same weight.
             scales[i], most = weights[first + i], weights[first + i].max()
-            grams[i] = most * gram - _some_squares(by_row, most - scales[i])
+            grams[i] = most * gram - some_squares(by_row, most - scales[i])
         fits = np.array(
             [_fit_robustly(own, by_row, scales, grams + ridge, has[some]) for has in choices]
         )
@@ -164,7 +165,7 @@ def _fit_robustly(
     held, identity = has[:, terms], np.eye(len(terms))
     for _ in range(_ROBUST_ROUNDS):
         for i in np.flatnonzero(wild.any(axis=1)).tolist():
-            grams[i] -= _some_squares(by_row, weights[i] * wild[i])
+            grams[i] -= some_squares(by_row, weights[i] * wild[i])
         pulls[wild] = 0
         own, cross = held[pending, :, None], (pulls[pending] @ by_row)[:, terms, None]
         blocks = np.where(own & own.mT, grams[pending].take(terms, 1).take(terms, 2), identity)
@@ -177,15 +178,3 @@ def _fit_robustly(
             break
         ignored = ignored | wild
     return coefficients
-
-
-def _some_squares(by_row: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Weighted cross-products, where most weights are 0."""
-    at = np.flatnonzero(weights)
-    rows = by_row[at]
-    rows *= np.sqrt(weights[at, None])
-    return _squares(rows)
-
-
-def _squares(rows: np.ndarray) -> np.ndarray:
-    return rows.T @ rows
