@@ -70,7 +70,7 @@ def merge_findings(
     turning = {(e, each.cause) for e in targets for each in findings[e].changes if each.reverses}
     past = {(e, c): (findings[e].source[c], findings[e].coefficients[c]) for e, c in shown}
     curves = past | outcomes.present_curves
-    fits = [(e, *curves[e, c]) for e, c in shown if (e, c) not in turning]
+    fits = [(at[0], curves[at][0], curves[at][1]) for at in shown if at not in turning]
     rests = np.flatnonzero(tests["reason"].array == UNEVEN)
     uneven = list(zip(tests["cause"].array[rests], tests["effect"].array[rests], strict=True))
     return Graph(
