@@ -91,7 +91,7 @@ class Design:
         for name in ("grams", "distinct"):
             vars(self).pop(name, None)
         if self.within:
-            distinct, place = np.unique(self._starts, return_inverse=True)
+            distinct, place = distinct_columns(self._starts)
             columns = np.empty((len(distinct), self.n_rows))
             for at in range(0, len(distinct), _AT_ONCE):
                 part = slice(at, at + _AT_ONCE)
@@ -189,11 +189,11 @@ class Design:
         """
         singles = np.flatnonzero(self.groups.lag)
         starts = self.start_of(self.groups.factors[singles, :2], self.groups.lag[singles, None])
-        distinct, places = np.unique(starts, return_inverse=True)
+        distinct, places = distinct_columns(starts)
         columns = np.empty((len(distinct), self.n_rows), np.float32, order="F")
         for at in range(0, len(distinct), _AT_ONCE):
             columns[at : at + _AT_ONCE] = self._plain(distinct[at : at + _AT_ONCE])
-        return columns, places.reshape(starts.shape)
+        return columns, places
 
     @cached_property
     def values(self) -> np.ndarray:

@@ -59,7 +59,7 @@ def prune(fit: Fit, fixed: Chosen) -> Fit:
         idlest = min(losses, key=losses.__getitem__)
         if losses[idlest] > 0:
             break
-        fit = Fit(fit.products, {at: size for at, size in fit.terms.items() if at != idlest})
+        fit = fit.keeping(np.arange(len(fit.products.candidates)) != idlest)
     return fit
 
 
@@ -91,6 +91,10 @@ def change_penalties(candidates: Candidates, chance: float) -> np.ndarray:
     basis = candidates.design.basis
     level = _FALSE_CHANGES * chance / (len(basis.sources) * len(basis.lags))
     return _quantiles(level, candidates.width)
+
+
+def new_penalties(candidates: Candidates) -> np.ndarray:
+    return _penalties_by_class(candidates)[_NEW]
 
 
 def joint_penalties(candidates: Candidates) -> np.ndarray:

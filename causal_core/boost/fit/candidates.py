@@ -111,15 +111,18 @@ class Candidates:
 
     def read(self, columns: np.ndarray, rows: slice = slice(0, None)) -> np.ndarray:
         """The values of some columns, stacked."""
-        size = len(self.times.tick[rows])
-        out = np.empty((len(columns), size))
-        starts = self.starts.take(columns, mode="clip")
-        copy_columns(self.flat[rows.start :], starts, np.ones(size), out)
+        ones = np.ones(len(self.times.tick[rows]))
+
+        def copied(flat: np.ndarray, starts: np.ndarray) -> np.ndarray:
+            values = np.empty((len(starts), len(ones)))
+            copy_columns(flat[rows.start :], starts, ones, values)
+            return values
+
+        out = copied(self.flat, self.starts.take(columns, mode="clip"))
         if len(self.pairs) and columns.max(initial=0) >= len(self.starts):
             for number, flat, starts in self.joints():
-                for at in np.flatnonzero((columns >= number) & (columns < number + len(starts))):
-                    start = starts[columns[at] - number]
-                    out[at] = flat[start + rows.start :][:size] if start >= 0 else 0
+                own = (columns >= number) & (columns < number + len(starts))
+                out[own] = copied(flat, starts[columns[own] - number])
         return out
 
     def dot(self, vectors: np.ndarray, first: int = 0) -> np.ndarray:

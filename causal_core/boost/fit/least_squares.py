@@ -96,28 +96,28 @@ class Fit:
     def coefficients(self) -> np.ndarray:
         return self.loads @ self.whitener()
 
+    def keeping(self, groups: np.ndarray) -> Fit:
+        """The fit of those of its terms that are marked among the candidates."""
+        return Fit(self.products, {at: size for at, size in self.terms.items() if groups[at]})
+
     def losses(self) -> dict[int, float]:
         """How much `rss` would grow without each chosen group."""
-        whitener = self.whitener()
-        found = group_losses(self.loads @ whitener, whitener.T @ whitener, self.places())
-        return dict(zip(self.terms, found.tolist(), strict=True))
+        return dict(zip(self.terms, self.losses_of(self.places()).tolist(), strict=True))
+
+    def losses_of(self, places: np.ndarray) -> np.ndarray:
+        """The same for any sets of columns, a line each as in `places`, by Wald's form."""
+        whitener, held = self.whitener(), places >= 0
+        blocks = (whitener.T @ whitener)[places[:, :, None], places[:, None]]
+        blocks *= held[:, :, None] & held[:, None]
+        blocks += ~held[:, None] * np.eye(held.shape[1])
+        own = (self.coefficients()[places] * held)[:, :, None]
+        return (own * np.linalg.solve(blocks, own)).sum(axis=(1, 2))
 
     def places(self) -> np.ndarray:
         """Where the columns of each chosen group stand among `columns`; -1 for those it lacks."""
         places = np.full(len(self.scores), -1)
         places[self.columns] = np.arange(self.size)
         return places.reshape(-1, self.width)[list(self.terms)]
-
-
-def group_losses(
-    coefficients: np.ndarray, covariance: np.ndarray, places: np.ndarray
-) -> np.ndarray:
-    """Wald's form of each group's coefficients, given the `Fit.places` of the groups."""
-    held = places >= 0
-    blocks = covariance[places[:, :, None], places[:, None]] * (held[:, :, None] & held[:, None])
-    blocks += ~held[:, None] * np.eye(held.shape[1])
-    own = (coefficients[places] * held)[:, :, None]
-    return (own * np.linalg.solve(blocks, own)).sum(axis=(1, 2))
 
 
 def submodel_gains(

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from causal_core.boost.fit.boosting import boost, entry_penalties
+from causal_core.boost.fit.boosting import boost, entry_penalties, new_penalties
 from causal_core.boost.fit.least_squares import Fit
 
 _CLEAR = 50.0
@@ -37,26 +37,22 @@ def remove_each(full: Fit, effect: int, n_series: int) -> Removals:
     found = Removals({}, np.zeros(n_series), np.full(n_series, -1))
     in_fit = np.union1d(candidates.series[chosen], candidates.partner[chosen])
     causes = np.setdiff1d(in_fit, [-1, effect]).tolist()
-    (penalty,) = entry_penalties(candidates, np.array([0]), np.array([1]))
+    few_rows = new_penalties(candidates)[1] > _LUCKY_SHARE * full.freedom
     pays_in_full = cache(partial(_pays, full))
     for cause in causes:
         others = ~candidates.holding(cause)
-        fit = _keeping(full, others)
+        fit = full.keeping(others)
         count, evidence = len(fit.terms), full.freedom * np.log(fit.rss / full.rss)
         added = list(boost(fit, others).terms)[count:]
         found.loss[cause] = fit.rss - full.rss
-        if penalty > _LUCKY_SHARE * full.freedom and evidence < _BEYOND_LUCK:
+        if few_rows and evidence < _BEYOND_LUCK:
             for other in causes:
                 if other != cause and not _pays(fit, other) and pays_in_full(other):
-                    fit = _keeping(fit, ~candidates.holding(other))
+                    fit = fit.keeping(~candidates.holding(other))
         found.fits[cause] = fit
         if evidence > _CLEAR and added and (_alike(full, added[0]) & ~others).any():
             found.stand_in[cause] = candidates.series[added[0]]
     return found
-
-
-def _keeping(fit: Fit, groups: np.ndarray) -> Fit:
-    return Fit(fit.products, {at: size for at, size in fit.terms.items() if groups[at]})
 
 
 def _pays(fit: Fit, series: int) -> bool:
@@ -65,9 +61,7 @@ def _pays(fit: Fit, series: int) -> bool:
     group = fit.columns // fit.width
     if not (own := candidates.holding(series)[group]).any():
         return True
-    whitener = fit.whitener()[:, own]
-    coefficients = fit.loads @ whitener
-    loss = coefficients @ np.linalg.solve(whitener.T @ whitener, coefficients)
+    (loss,) = fit.losses_of(np.flatnonzero(own)[None])
     bar = entry_penalties(candidates, *np.unique(group[own], return_counts=True)).min()
     return bool(fit.freedom * np.log1p(loss / fit.rss) > bar)
 
